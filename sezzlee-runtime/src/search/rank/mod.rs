@@ -24,7 +24,7 @@ pub(crate) use query::is_only_keys;
 /// Sentence models read a few hundred tokens, and hosted ones refuse long inputs.
 const MAX_EMBEDDING_BYTES: usize = 2_000;
 /// More of the arguments' text would drown the description.
-const MAX_ARGUMENT_BYTES: usize = 400;
+const MAX_ARGUMENT_BYTES: usize = 200;
 
 /// The searchable text of one tool.
 #[derive(Clone, Copy, Debug, Default)]
