@@ -24,11 +24,7 @@ impl Dictionary {
         text.shrink_to_fit();
         bounds.shrink_to_fit();
         heads.shrink_to_fit();
-        Self {
-            text,
-            bounds,
-            heads,
-        }
+        Self { text, bounds, heads }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -109,10 +105,7 @@ impl<T: Copy + Default> Lists<T> {
             grouped[next[list]] = item;
             next[list] += 1;
         }
-        Self {
-            items: grouped,
-            bounds,
-        }
+        Self { items: grouped, bounds }
     }
 
     pub(super) fn get(&self, list: usize) -> &[T] {

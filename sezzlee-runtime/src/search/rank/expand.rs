@@ -30,24 +30,16 @@ pub(super) struct Shape {
 impl Shape {
     /// By position.
     pub(super) fn of_each(entries: &Dictionary) -> Vec<Self> {
-        entries
-            .starting_with("")
-            .map(|at| Self::of(entries.get(at)))
-            .collect()
+        entries.starting_with("").map(|at| Self::of(entries.get(at))).collect()
     }
 
     fn of(word: &str) -> Self {
         // No typo leads to a code, and catalogs can hold very many.
         if word.bytes().any(|byte| byte.is_ascii_digit()) {
-            return Self {
-                letters: 0,
-                length: 0,
-            };
+            return Self { letters: 0, length: 0 };
         }
         Self {
-            letters: word
-                .chars()
-                .fold(0, |bits, letter| bits | 1 << (u32::from(letter) % 32)),
+            letters: word.chars().fold(0, |bits, letter| bits | 1 << (u32::from(letter) % 32)),
             length: u8::try_from(word.chars().count()).unwrap_or(u8::MAX),
         }
     }
@@ -85,8 +77,7 @@ impl Index {
     /// The same among all words, for Turkish that is written without its own letters.
     pub(super) fn guessed_inflections(&self, word: &str) -> Vec<usize> {
         self.sharing_root(word, MIN_GUESSED_ROOT, |root| {
-            self.plain_words_starting_with(root)
-                .map(|at| self.words.get(at))
+            self.plain_words_starting_with(root).map(|at| self.words.get(at))
         })
     }
 
@@ -167,16 +158,8 @@ fn near(word: &str, entries: &Dictionary, shapes: &[Shape]) -> impl Iterator<Ite
 }
 
 fn are_related(stem: &str, other: &str) -> bool {
-    let shared = stem
-        .chars()
-        .zip(other.chars())
-        .take_while(|(a, b)| a == b)
-        .count();
-    let (short, long) = if stem.len() < other.len() {
-        (stem, other)
-    } else {
-        (other, stem)
-    };
+    let shared = stem.chars().zip(other.chars()).take_while(|(a, b)| a == b).count();
+    let (short, long) = if stem.len() < other.len() { (stem, other) } else { (other, stem) };
     if shared <= MIN_SHARED_LETTERS {
         // So short a start is often chance, as in `plan` and `planet`, unless it names a doer.
         let ending = long.strip_prefix(short).unwrap_or_default();

@@ -25,20 +25,15 @@ const MIN_DOCUMENTS_FOR_BASELINE: usize = 4;
 pub(crate) fn fuse(lexical: &[Hit], cosines: &[Hit]) -> Vec<Hit> {
     let cosines = cosines.iter().filter(|hit| hit.score.is_finite());
     let (count, baseline) = (cosines.clone().count(), baseline(cosines.clone()));
-    let similarities = cosines.map(|hit| Hit {
-        score: (hit.score - baseline) / (1.0 - baseline),
-        ..*hit
-    });
+    let similarities =
+        cosines.map(|hit| Hit { score: (hit.score - baseline) / (1.0 - baseline), ..*hit });
     let nearest = best_score(similarities.clone());
     if lexical.is_empty() && nearest < CHANCE + CHANCE_GROWTH * (count as f32).ln_1p() {
         return Vec::new();
     }
 
     let scale = LEXICAL_WEIGHT / (HALF_CONVINCING_SCORE + best_score(lexical.iter().copied()));
-    let scaled = |hit: &Hit| Hit {
-        score: hit.score * scale,
-        ..*hit
-    };
+    let scaled = |hit: &Hit| Hit { score: hit.score * scale, ..*hit };
     let mut fused: Vec<Hit> = lexical.iter().map(scaled).collect();
     let positions: HashMap<u32, usize> = lexical.iter().map(|hit| hit.document).zip(0..).collect();
     let floor = MIN_SIMILARITY.max(MIN_SHARE_OF_BEST * nearest);

@@ -85,9 +85,8 @@ impl Index {
         }
         let forms = stem_of.iter().map(|&stem| stem as usize).zip(0..);
         let scored = corpus.postings();
-        let postings = scored
-            .iter()
-            .map(|&(word, posting)| (word_positions[word as usize] as usize, posting));
+        let postings =
+            scored.iter().map(|&(word, posting)| (word_positions[word as usize] as usize, posting));
         let postings = Lists::group(stem_of.len(), postings);
         let is_turkish = |posting: &Posting| corpus.is_turkish[posting.document as usize];
         let turkish_words = (0..stem_of.len())
@@ -205,13 +204,7 @@ impl Corpus {
                 document_counts[stem] += u32::from(frequencies[stem] == 0.0);
                 frequencies[stem] += field.weight() / (1.0 + LENGTH_PENALTY * (length - 1.0));
                 if last_document[word as usize].replace(document) != Some(document) {
-                    postings.push((
-                        word,
-                        Posting {
-                            document,
-                            score: 0.0,
-                        },
-                    ));
+                    postings.push((word, Posting { document, score: 0.0 }));
                 }
             }
             for (word, posting) in &mut postings[first..] {
@@ -223,10 +216,7 @@ impl Corpus {
             }
         }
 
-        let rarities: Vec<f32> = document_counts
-            .iter()
-            .map(|&count| self.rarity(count))
-            .collect();
+        let rarities: Vec<f32> = document_counts.iter().map(|&count| self.rarity(count)).collect();
         for (word, posting) in &mut postings {
             posting.score *= rarities[stem_of(*word)];
         }

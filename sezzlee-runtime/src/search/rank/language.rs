@@ -33,24 +33,12 @@ pub(super) enum Salience {
 }
 
 static COMMON_WORDS: LazyLock<HashMap<Cow<'static, str>, Salience>> = LazyLock::new(|| {
-    let list = |language| {
-        stop_words::lookup(language)
-            .unwrap_or_default()
-            .iter()
-            .copied()
-    };
+    let list = |language| stop_words::lookup(language).unwrap_or_default().iter().copied();
     // The shortest Turkish ones are also codes that arguments take, such as `de` and `en`.
     let turkish = list("tr").filter(|word| word.chars().count() > 2);
-    let stop = list("en")
-        .chain(list("ru"))
-        .chain(turkish)
-        .chain(MORE_STOP_WORDS.split(' '));
-    let minor = MINOR_WORDS
-        .split(' ')
-        .map(|word| (fold(word), Salience::Minor));
-    stop.map(|word| (fold(word), Salience::Stop))
-        .chain(minor)
-        .collect()
+    let stop = list("en").chain(list("ru")).chain(turkish).chain(MORE_STOP_WORDS.split(' '));
+    let minor = MINOR_WORDS.split(' ').map(|word| (fold(word), Salience::Minor));
+    stop.map(|word| (fold(word), Salience::Stop)).chain(minor).collect()
 });
 
 /// Of a folded, lower-case word.

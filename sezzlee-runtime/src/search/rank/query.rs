@@ -80,11 +80,7 @@ impl Query {
         self.push(run, role_of(run));
         for part in words::parts(run).filter(|part| part.len() < run.len()) {
             // One or two letters of a longer run match by chance too easily.
-            let role = if part.len() > 2 {
-                role_of(part)
-            } else {
-                Role::Filler
-            };
+            let role = if part.len() > 2 { role_of(part) } else { Role::Filler };
             self.push(part, role);
         }
     }
@@ -151,9 +147,7 @@ fn role_of(word: &str) -> Role {
 /// A UUID, or the like.
 fn is_grouped_hex(token: &str) -> bool {
     token.len() >= 2 * MIN_KEY_LENGTH
-        && token
-            .bytes()
-            .all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
+        && token.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
 }
 
 /// A hash or a random token: letters and digits that are hexadecimal, or that form few words.
@@ -192,31 +186,19 @@ mod tests {
 
     #[test]
     fn a_key_does_not_swallow_the_unspaced_text_around_it() {
-        assert_reads(
-            "注文deadbeef42",
-            &[("注文", Literal), ("deadbeef42", Literal)],
-        );
+        assert_reads("注文deadbeef42", &[("注文", Literal), ("deadbeef42", Literal)]);
     }
 
     #[test]
     fn an_identifier_with_digits_is_not_a_key() {
-        let expected = [
-            ("s3listobjects", Literal),
-            ("s3", Filler),
-            ("list", Word),
-            ("objects", Word),
-        ];
+        let expected =
+            [("s3listobjects", Literal), ("s3", Filler), ("list", Word), ("objects", Word)];
         assert_reads("S3ListObjects", &expected);
     }
 
     #[test]
     fn japanese_endings_are_fillers() {
-        let expected = [
-            ("注文", Literal),
-            ("を", Filler),
-            ("探", Literal),
-            ("す", Filler),
-        ];
+        let expected = [("注文", Literal), ("を", Filler), ("探", Literal), ("す", Filler)];
         assert_reads("注文を探す", &expected);
     }
 }

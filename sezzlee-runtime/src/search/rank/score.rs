@@ -37,9 +37,7 @@ impl Index {
         };
         for (position, (word, role)) in query.words().filter(makes_matches).enumerate() {
             let weight = if role == Role::Minor { MINOR } else { 1.0 };
-            search
-                .tally
-                .next_word(weight / (1.0 + POSITION_DECAY * position as f32));
+            search.tally.next_word(weight / (1.0 + POSITION_DECAY * position as f32));
             search.add_word(word, role);
         }
         search.add_compounds(&query);
@@ -71,10 +69,8 @@ impl<Admits: FnMut(u32) -> bool> Search<'_, Admits> {
         }
 
         let known_stem = known.map(|known| index.stem_of[known] as usize);
-        let stem = known_stem.map_or_else(
-            || language::stem(word),
-            |at| Cow::Borrowed(index.stems.get(at)),
-        );
+        let stem = known_stem
+            .map_or_else(|| language::stem(word), |at| Cow::Borrowed(index.stems.get(at)));
         if let Some(stem) = known_stem.or_else(|| index.stems.find(&stem)) {
             let others = index.forms(stem).filter(|&form| Some(form) != known);
             is_found |= self.add(others, INFLECTION);
@@ -194,10 +190,7 @@ impl Tally {
     }
 
     fn into_hits(self, admits: &mut impl FnMut(u32) -> bool) -> Vec<Hit> {
-        let hit = |&document: &u32| Hit {
-            document,
-            score: self.slots[document as usize].score,
-        };
+        let hit = |&document: &u32| Hit { document, score: self.slots[document as usize].score };
         let mut hits: Vec<Hit> = self.scored[..self.count].iter().map(hit).collect();
         hits.retain(|hit| admits(hit.document));
         hits

@@ -7,15 +7,9 @@ type Tool = (&'static str, &'static str);
 const SHOP: &[Tool] = &[
     ("assign_courier", "Hands a parcel to a courier."),
     ("list_carriers", "Lists the shipping carriers."),
-    (
-        "get_order",
-        "Returns an order, such as 123e4567-e89b-12d3-a456-426614174000.",
-    ),
+    ("get_order", "Returns an order, such as 123e4567-e89b-12d3-a456-426614174000."),
     ("cancel_order", "Cancels an order and refunds the customer."),
-    (
-        "send_invoice",
-        "Emails an invoice as a PDF, in format 7 or 48.",
-    ),
+    ("send_invoice", "Emails an invoice as a PDF, in format 7 or 48."),
     ("turn_on", "Switches notifications."),
     ("turn_off", "Switches notifications."),
     ("about", "Describes this server and its timezone."),
@@ -35,11 +29,7 @@ fn search_without(tools: &[Tool], hidden: &str, query: &str) -> Vec<&'static str
     let name = |document: u32| tools[document as usize].0;
     let index = Index::build(tools.iter().map(document));
     let mut hits = index.matches(query, &mut |document| name(document) != hidden);
-    hits.sort_by(|a, b| {
-        b.score
-            .total_cmp(&a.score)
-            .then(a.document.cmp(&b.document))
-    });
+    hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.document.cmp(&b.document)));
     hits.iter().map(|hit| name(hit.document)).collect()
 }
 
@@ -70,10 +60,7 @@ fn a_word_that_every_tool_has_matches_them_all() {
 
 #[test]
 fn more_of_the_query_ranks_higher() {
-    assert_eq!(
-        search(SHOP, "cancelling my orders"),
-        ["cancel_order", "get_order"]
-    );
+    assert_eq!(search(SHOP, "cancelling my orders"), ["cancel_order", "get_order"]);
     assert_eq!(search(SHOP, "getOrder"), ["get_order", "cancel_order"]);
 }
 
@@ -81,38 +68,14 @@ fn more_of_the_query_ranks_higher() {
 fn every_field_is_searched_and_a_name_outweighs_an_argument() {
     let blank = Document::default();
     let documents = [
-        Document {
-            name: "ledger",
-            ..blank
-        },
-        Document {
-            title: "Ledger",
-            ..blank
-        },
-        Document {
-            keywords: &["ledger"],
-            ..blank
-        },
-        Document {
-            tags: &["ledger"],
-            ..blank
-        },
-        Document {
-            description: "ledger",
-            ..blank
-        },
-        Document {
-            route: "/ledger",
-            ..blank
-        },
-        Document {
-            argument_names: "ledger",
-            ..blank
-        },
-        Document {
-            argument_text: "ledger",
-            ..blank
-        },
+        Document { name: "ledger", ..blank },
+        Document { title: "Ledger", ..blank },
+        Document { keywords: &["ledger"], ..blank },
+        Document { tags: &["ledger"], ..blank },
+        Document { description: "ledger", ..blank },
+        Document { route: "/ledger", ..blank },
+        Document { argument_names: "ledger", ..blank },
+        Document { argument_text: "ledger", ..blank },
     ];
     let mut hits = Index::build(documents.into_iter()).matches("ledger", &mut |_| true);
     hits.sort_by_key(|hit| hit.document);
@@ -122,11 +85,7 @@ fn every_field_is_searched_and_a_name_outweighs_an_argument() {
 
 #[test]
 fn prefixes_and_small_typos_find_the_word() {
-    assert_finds_only(
-        SHOP,
-        "send_invoice",
-        &["ema", "invoi", "invocie", "invoise", "invice"],
-    );
+    assert_finds_only(SHOP, "send_invoice", &["ema", "invoi", "invocie", "invoise", "invice"]);
     assert_finds_only(SHOP, "cancel_order", &["custmer", "refnd"]);
     assert_eq!(search(SHOP, "notifcatons").len(), 2);
 }
@@ -139,11 +98,7 @@ fn a_word_that_is_found_is_not_corrected() {
 
 #[test]
 fn derived_words_find_each_other_but_lookalikes_do_not() {
-    let tools = [
-        ("a", "Financial news."),
-        ("b", "A trip planner."),
-        ("c", "Plans and planets."),
-    ];
+    let tools = [("a", "Financial news."), ("b", "A trip planner."), ("c", "Plans and planets.")];
     assert_finds_only(&tools, "a", &["finance"]);
     assert_eq!(search(&tools, "plan"), ["c", "b"]);
     assert_finds_only(&tools, "c", &["planet"]);
@@ -151,24 +106,13 @@ fn derived_words_find_each_other_but_lookalikes_do_not() {
 
 #[test]
 fn two_words_find_their_compound() {
-    assert_finds_only(
-        &[("a", "Starts a login."), ("b", "Ends it.")],
-        "a",
-        &["log in"],
-    );
+    assert_finds_only(&[("a", "Starts a login."), ("b", "Ends it.")], "a", &["log in"]);
     assert_finds_only(SHOP, "send_invoice", &["e-mails"]);
 }
 
 #[test]
 fn a_query_that_nothing_answers_finds_nothing() {
-    for query in [
-        "",
-        " ?! ",
-        "the",
-        "please get me 7 unicorns",
-        "xylophone",
-        "天気",
-    ] {
+    for query in ["", " ?! ", "the", "please get me 7 unicorns", "xylophone", "天気"] {
         assert_eq!(search(SHOP, query), [""; 0], "{query}");
     }
     assert!(search(&[], "order").is_empty());
@@ -185,11 +129,7 @@ fn a_key_matches_through_no_fragment() {
         assert_eq!(search(SHOP, key), [""; 0], "{key}");
         assert!(is_only_keys(key), "{key}");
     }
-    assert_finds_only(
-        SHOP,
-        "assign_courier",
-        &["courier e91b3c7f-0d2a-48e5-b6f4-5a1c9d8e2b07"],
-    );
+    assert_finds_only(SHOP, "assign_courier", &["courier e91b3c7f-0d2a-48e5-b6f4-5a1c9d8e2b07"]);
     assert!(!is_only_keys("courier deadbeef42"));
     assert!(!is_only_keys("注文"));
 }
@@ -216,11 +156,7 @@ fn turkish_is_found_inflected_and_without_accents() {
         ("city", "İstanbul ve IĞDIR şubeleri."),
         ("invoice", "Faturayi getirir."),
     ];
-    assert_finds_only(
-        &tools,
-        "orders",
-        &["sipariş", "SİPARİŞLERİM", "siparisi", "müşteriler"],
-    );
+    assert_finds_only(&tools, "orders", &["sipariş", "SİPARİŞLERİM", "siparisi", "müşteriler"]);
     assert_finds_only(&tools, "stock", &["ürünler", "stok", "güncellemek"]);
     assert_finds_only(&tools, "city", &["istanbul'daki", "ığdır", "şubesi"]);
     assert_finds_only(&tools, "invoice", &["fatura", "faturaları"]);
@@ -229,15 +165,8 @@ fn turkish_is_found_inflected_and_without_accents() {
 
 #[test]
 fn russian_is_found_inflected() {
-    let tools = [
-        ("cancel", "Отменяет заказ и счёт."),
-        ("parcels", "Список посылок и адресов."),
-    ];
-    assert_finds_only(
-        &tools,
-        "cancel",
-        &["ЗАКАЗОВ", "отменить", "счета", "заказы и цены"],
-    );
+    let tools = [("cancel", "Отменяет заказ и счёт."), ("parcels", "Список посылок и адресов.")];
+    assert_finds_only(&tools, "cancel", &["ЗАКАЗОВ", "отменить", "счета", "заказы и цены"]);
     assert_finds_only(&tools, "parcels", &["посылка", "адрес", "списки"]);
 }
 
@@ -250,11 +179,7 @@ fn scripts_without_spaces_are_found_by_any_word() {
         ("laundry", "บริการรีดผ้า"),
         ("delivery", "배송을 조회합니다"),
     ];
-    assert_finds_only(
-        &tools,
-        "order",
-        &["注文", "注文を取り消したい", "ｷｬﾝｾﾙしてください"],
-    );
+    assert_finds_only(&tools, "order", &["注文", "注文を取り消したい", "ｷｬﾝｾﾙしてください"]);
     assert_finds_only(&tools, "user", &["ユーザ", "探す"]);
     assert_finds_only(&tools, "invoice", &["我的发票在哪里", "票"]);
     assert_finds_only(&tools, "laundry", &["รีดผ้า"]);
@@ -264,30 +189,16 @@ fn scripts_without_spaces_are_found_by_any_word() {
 
 #[test]
 fn a_hidden_tool_changes_no_other_match() {
-    let secret = (
-        "secret",
-        "invoi invocie shipped cancellation unicorn faturalar şube",
-    );
+    let secret = ("secret", "invoi invocie shipped cancellation unicorn faturalar şube");
     let with_secret = [SHOP, &[secret]].concat();
-    for query in [
-        "invoi",
-        "invocie",
-        "shippd",
-        "cancellati",
-        "unicorn",
-        "secret order",
-        "ordera",
-    ] {
+    for query in ["invoi", "invocie", "shippd", "cancellati", "unicorn", "secret order", "ordera"] {
         let mut found = search_without(&with_secret, "secret", query);
         let mut expected = search(SHOP, query);
         found.sort_unstable();
         expected.sort_unstable();
         assert_eq!(found, expected, "{query}");
     }
-    assert_eq!(
-        search_without(&with_secret, "secret", "invocie"),
-        ["send_invoice"]
-    );
+    assert_eq!(search_without(&with_secret, "secret", "invocie"), ["send_invoice"]);
 }
 
 #[test]
@@ -299,10 +210,7 @@ fn two_builds_score_alike() {
 #[test]
 fn huge_texts_are_indexed_and_embedded_within_bounds() {
     let description = format!("{} {} needle", "é".repeat(100_000), "hay ".repeat(100_000));
-    let document = Document {
-        description: &description,
-        ..Document::default()
-    };
+    let document = Document { description: &description, ..Document::default() };
     let index = Index::build([document].into_iter());
     assert_eq!(index.matches("needle", &mut |_| true).len(), 1);
     assert_eq!(index.matches(&"e".repeat(2_000), &mut |_| true).len(), 1);

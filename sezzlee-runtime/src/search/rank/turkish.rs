@@ -39,9 +39,7 @@ pub(super) fn is_likely(text: &str) -> bool {
 /// The starts of `word`, of `shortest` letters or more, that only suffixes follow.
 pub(super) fn roots(word: &str, shortest: usize) -> impl Iterator<Item = &str> {
     let ends = if word.is_ascii() { root_ends(word) } else { 0 };
-    (shortest..=word.len())
-        .filter(move |&end| ends & 1 << end != 0)
-        .map(|end| &word[..end])
+    (shortest..=word.len()).filter(move |&end| ends & 1 << end != 0).map(|end| &word[..end])
 }
 
 /// A bit for each position from which suffixes run to the end of the word.

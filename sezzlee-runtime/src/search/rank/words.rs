@@ -59,9 +59,8 @@ pub(super) fn stretches<Kind: Copy + PartialEq>(
 ) -> impl Iterator<Item = (Kind, &str)> {
     let mut rest = text;
     iter::from_fn(move || {
-        let (start, kind) = rest
-            .char_indices()
-            .find_map(|(at, letter)| Some((at, kind_of(letter)?)))?;
+        let (start, kind) =
+            rest.char_indices().find_map(|(at, letter)| Some((at, kind_of(letter)?)))?;
         rest = &rest[start..];
         let end = rest.find(|letter| kind_of(letter) != Some(kind));
         let stretch;
@@ -106,10 +105,7 @@ fn first_part_length(run: &str) -> usize {
 /// Whether a capital that follows another begins a word: `Reply` does, the `Ls` of `URLs` does not.
 fn ends_acronym(rest: &str) -> bool {
     let mut lowercase = rest.chars().skip(1).take_while(|next| next.is_lowercase());
-    !matches!(
-        (lowercase.next(), lowercase.next()),
-        (None, _) | (Some('s'), None)
-    )
+    !matches!((lowercase.next(), lowercase.next()), (None, _) | (Some('s'), None))
 }
 
 /// Every stretch of `length` characters.
@@ -135,15 +131,11 @@ pub(super) fn for_each_indexed(text: &str, buffer: &mut String, mut visit: impl 
         if script == Script::Spaced {
             // The whole run too, so that `github` finds `GitHub`.
             visit_lowercase(run);
-            parts(run)
-                .filter(|part| part.len() < run.len())
-                .for_each(&mut visit_lowercase);
+            parts(run).filter(|part| part.len() < run.len()).for_each(&mut visit_lowercase);
         } else {
             // The shorter grams answer a query that is shorter than a full one.
             let length = script.gram_length();
-            grams(run, length)
-                .chain(grams(run, length - 1))
-                .for_each(&mut visit_lowercase);
+            grams(run, length).chain(grams(run, length - 1)).for_each(&mut visit_lowercase);
         }
     }
 }

@@ -1,0 +1,175 @@
+//! Mending what models get slightly wrong, where the schema leaves one lossless reading.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    fmt,
+};
+
+use jsonschema::{JsonType, JsonTypeSet};
+
+use super::{MAX_LISTED, Shapes, integer::as_plain_integer, shape::Expected};
+use crate::{
+    FieldError, excerpt,
+    json::{Json, Members},
+};
+
+/// What could not be mended. Unknown arguments are taken out, so that the rest can be validated.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub(super) unknown: Vec<String>,
+    /// The names that are allowed where the unknown ones stood.
+    pub(super) allowed: BTreeSet<String>,
+    pub(super) invalid: Vec<FieldError>,
+}
+
+pub(super) fn coerce(arguments: &mut Json<'_>, shapes: &Shapes, max_depth: usize) -> Findings {
+    let mut findings = Findings::default();
+    findings.value(arguments, shapes.root(), &Trail::Root, max_depth);
+    findings
+}
+
+/// Where a value stands. It lives on the stack and is only spelt out for an error.
+enum Trail<'a> {
+    Root,
+    Field(&'a Trail<'a>, &'a str),
+    Item(&'a Trail<'a>, usize),
+}
+
+impl fmt::Display for Trail<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Root => Ok(()),
+            Self::Field(Self::Root, name) => f.write_str(&excerpt(name)),
+            Self::Field(parent, name) => write!(f, "{parent}.{}", excerpt(name)),
+            Self::Item(parent, index) => write!(f, "{parent}[{index}]"),
+        }
+    }
+}
+
+impl Findings {
+    fn value(
+        &mut self,
+        value: &mut Json<'_>,
+        mut expected: Expected<'_>,
+        trail: &Trail<'_>,
+        room: usize,
+    ) {
+        let types = expected.types();
+        reread(value, types, room);
+        if matches!(value, Json::Object(_)) {
+            expected.narrow_to(value);
+        }
+        let room = room.saturating_sub(1);
+        match value {
+            Json::Array(items) if types.contains(JsonType::Array) => {
+                for (index, item) in items.iter_mut().enumerate() {
+                    self.value(item, expected.item(index), &Trail::Item(trail, index), room);
+                }
+            }
+            Json::Object(members) if types.contains(JsonType::Object) => {
+                self.object(members, &expected, trail, room)
+            }
+            _ => {}
+        }
+    }
+
+    fn object(
+        &mut self,
+        members: &mut Members<'_>,
+        expected: &Expected<'_>,
+        trail: &Trail<'_>,
+        room: usize,
+    ) {
+        self.drop_repeated_names(members, trail);
+        members.retain_mut(|(name, value)| {
+            let field = expected.field(name);
+            if !field.is_possible() {
+                self.note_unknown(name, expected, trail);
+                return false;
+            }
+            if means_absent(value, &field) && !expected.requires(name) {
+                return false;
+            }
+            self.value(value, field, &Trail::Field(trail, name), room);
+            true
+        });
+    }
+
+    fn note_unknown(&mut self, name: &str, expected: &Expected<'_>, trail: &Trail<'_>) {
+        if self.unknown.len() < MAX_LISTED {
+            self.unknown.push(Trail::Field(trail, name).to_string());
+            let names = expected
+                .field_names()
+                .into_iter()
+                .filter(|name| expected.field(name).is_possible());
+            self.allowed.extend(names.map(|name| Trail::Field(trail, name).to_string()));
+        }
+    }
+
+    /// Parsers disagree on which of two values counts, so the handler must see only one.
+    fn drop_repeated_names(&mut self, members: &mut Members<'_>, trail: &Trail<'_>) {
+        const PAIRWISE_UP_TO: usize = 16;
+        let is_repeat =
+            |index: usize| members[..index].iter().any(|(earlier, _)| *earlier == members[index].0);
+        if members.len() <= PAIRWISE_UP_TO && !(1..members.len()).any(is_repeat) {
+            return;
+        }
+        let mut first_of = HashMap::with_capacity(members.len());
+        let mut is_first = Vec::with_capacity(members.len());
+        for (index, (name, value)) in members.iter().enumerate() {
+            let first = *first_of.entry(name.as_ref()).or_insert(index);
+            if first != index && members[first].1 != *value && self.invalid.len() < MAX_LISTED {
+                let name = Trail::Field(trail, name).to_string();
+                self.invalid.push(FieldError::new(
+                    name,
+                    "was sent twice with different values; send it once",
+                ));
+            }
+            is_first.push(first == index);
+        }
+        let mut is_first = is_first.into_iter();
+        members.retain(|_| is_first.next().unwrap_or(true));
+    }
+}
+
+fn means_absent(value: &Json<'_>, expected: &Expected<'_>) -> bool {
+    match value {
+        Json::Null => !expected.types().contains(JsonType::Null),
+        Json::String(literal) => literal == r#""""# && !expected.admits_empty_text(),
+        _ => false,
+    }
+}
+
+/// Gives `value` a type among `types`, if it spells such a value exactly.
+pub(super) fn reread(value: &mut Json<'_>, types: JsonTypeSet, room: usize) {
+    if matches!(value, Json::String(_))
+        && !types.contains(JsonType::String)
+        && let Some(parsed) = value.as_text().and_then(|text| parse_as(&text, types, room))
+    {
+        *value = parsed;
+    }
+    if let Json::Number(digits) = value
+        && types.contains(JsonType::Integer)
+        && !types.contains(JsonType::Number)
+        && let Some(plain) = as_plain_integer(digits)
+    {
+        *digits = plain.into();
+    }
+}
+
+fn parse_as(text: &str, types: JsonTypeSet, room: usize) -> Option<Json<'static>> {
+    // Models that think in Python capitalise these.
+    let parsed = match text.trim() {
+        "True" => Json::Bool(true),
+        "False" => Json::Bool(false),
+        text => Json::parse(text, room).ok()?,
+    };
+    let fits = match parsed {
+        Json::Bool(_) => types.contains(JsonType::Boolean),
+        Json::Number(_) => types.contains(JsonType::Number) || types.contains(JsonType::Integer),
+        Json::Array(_) => types.contains(JsonType::Array),
+        Json::Object(_) => types.contains(JsonType::Object),
+        Json::Null | Json::String(_) => false,
+    };
+    fits.then(|| parsed.into_owned())
+}

@@ -1,0 +1,151 @@
+//! Load, build a candidate, commit.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::{Arc, Weak},
+    time::Duration,
+};
+
+use tokio::task::JoinHandle;
+
+use super::{Shared, Snapshot, source::Answer};
+use crate::{Diagnostic, Member, ReloadError, Tool};
+
+/// What a reload did to the catalog. The names are in order.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Changes {
+    /// The generation that is current after the reload.
+    pub generation: u64,
+    /// The tools that are new.
+    pub added: Vec<String>,
+    /// The tools that are gone.
+    pub removed: Vec<String>,
+    /// The tools whose member is not as it was.
+    pub changed: Vec<String>,
+}
+
+impl Changes {
+    /// Whether every tool is as it was.
+    pub fn is_empty(&self) -> bool {
+        self.added.is_empty() && self.removed.is_empty() && self.changed.is_empty()
+    }
+
+    fn between(old: &Snapshot, new: &Snapshot) -> Self {
+        let names = |snapshot: &Snapshot, belongs: &dyn Fn(&Arc<Tool>) -> bool| {
+            snapshot
+                .tools
+                .iter()
+                .filter(|tool| belongs(tool))
+                .map(|tool| tool.name().to_owned())
+                .collect()
+        };
+        Self {
+            generation: new.generation,
+            added: names(new, &|tool| old.tool(tool.name()).is_none()),
+            removed: names(old, &|tool| new.tool(tool.name()).is_none()),
+            changed: names(new, &|tool| {
+                old.tool(tool.name()).is_some_and(|old| !Arc::ptr_eq(old, tool))
+            }),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Commit {
+    Always,
+    IfChanged,
+}
+
+pub(super) async fn reload(shared: Arc<Shared>, commit: Commit) -> Result<Changes, ReloadError> {
+    let mut sources = shared.sources.lock().await;
+    let answers = sources.load().await;
+    let committed = std::mem::take(&mut sources.committed);
+    let on_thread = Arc::clone(&shared);
+    // Building, and freeing the old generation, can take a second for a large catalog.
+    let (committed, outcome) = joined(tokio::task::spawn_blocking(move || {
+        let answers = sharing_members_with(&committed, answers);
+        match build_and_commit(&on_thread, &answers, commit) {
+            Ok(changes) => (answers, Ok(changes)),
+            Err(refusal) => (committed, Err(refusal)),
+        }
+    }))
+    .await;
+    sources.committed = committed;
+    drop(sources);
+
+    if let Some(embeddings) = shared.embeddings.as_ref().filter(|_| outcome.is_ok()) {
+        embeddings.embed_missing_briefly(shared.current.load().tools.clone()).await;
+    }
+    outcome
+}
+
+fn build_and_commit(
+    shared: &Shared,
+    answers: &[Answer],
+    commit: Commit,
+) -> Result<Changes, ReloadError> {
+    let current = shared.current.load_full();
+    let mut candidate = shared.assembler.assemble(answers, &current);
+
+    // At start there is no catalog to keep, so a colliding member is only left out.
+    let mut new_collisions: Vec<Diagnostic> =
+        candidate.collisions.difference(&current.collisions).cloned().collect();
+    if current.generation > 0 && !new_collisions.is_empty() {
+        new_collisions.sort_by(|left, right| left.subject().cmp(right.subject()));
+        return Err(ReloadError::new(new_collisions));
+    }
+    let known: HashSet<&Diagnostic> = current.diagnostics.iter().collect();
+    for diagnostic in candidate.diagnostics.iter().filter(|diagnostic| !known.contains(diagnostic))
+    {
+        tracing::warn!("{diagnostic}");
+    }
+
+    let mut changes = Changes::between(&current, &candidate);
+    let advances = commit == Commit::Always || !changes.is_empty();
+    if !advances {
+        // The diagnostics are still replaced: a source may have gone stale or recovered.
+        candidate.generation = current.generation;
+        changes.generation = current.generation;
+    }
+    shared.current.store(Arc::new(candidate));
+    if advances {
+        shared.changed.send_replace(());
+    }
+    Ok(changes)
+}
+
+/// Swaps each unchanged member for the copy that its tool already holds, so that it is kept once.
+fn sharing_members_with(committed: &[Answer], mut answers: Vec<Answer>) -> Vec<Answer> {
+    for (answer, last) in answers.iter_mut().zip(committed) {
+        let (Some(members), Some(last)) = (&mut answer.members, &last.members) else { continue };
+        let by_name: HashMap<&str, &Arc<Member>> =
+            last.iter().map(|member| (member.name.as_str(), member)).collect();
+        let kept = |member: &Arc<Member>| {
+            let last = by_name.get(member.name.as_str()).copied();
+            Arc::clone(last.filter(|last| *last == member).unwrap_or(member))
+        };
+        *members = members.iter().map(kept).collect();
+    }
+    answers
+}
+
+/// Ends when the server and every handle on its catalog are gone.
+pub(super) async fn refresh_every(shared: Weak<Shared>, period: Duration) {
+    loop {
+        tokio::time::sleep(period).await;
+        let Some(shared) = shared.upgrade() else { return };
+        if let Err(refusal) = reload(shared, Commit::IfChanged).await {
+            tracing::error!("{refusal}");
+        }
+    }
+}
+
+/// The result of one of our own tasks, which stop early only when the runtime does.
+pub(super) async fn joined<T>(task: JoinHandle<T>) -> T {
+    match task.await.map_err(tokio::task::JoinError::try_into_panic) {
+        Ok(value) => value,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        Err(Err(_cancelled)) => std::future::pending().await,
+    }
+}

@@ -1,0 +1,40 @@
+use std::{collections::HashSet, sync::Arc};
+
+use crate::{
+    Diagnostic, Tool,
+    search::{Found, Query, Searcher},
+};
+
+/// One generation of the catalog. It never changes, so a request can use it without a lock.
+#[derive(Default)]
+pub struct Snapshot {
+    pub(super) generation: u64,
+    /// Sorted by name.
+    pub(super) tools: Vec<Arc<Tool>>,
+    pub(super) diagnostics: Vec<Diagnostic>,
+    /// The members that are left out because another tool has their name.
+    pub(super) collisions: HashSet<Diagnostic>,
+    pub(super) searcher: Option<Arc<Searcher>>,
+}
+
+impl Snapshot {
+    pub fn generation(&self) -> u64 {
+        self.generation
+    }
+
+    pub fn tools(&self) -> &[Arc<Tool>] {
+        &self.tools
+    }
+
+    pub(super) fn tool(&self, name: &str) -> Option<&Arc<Tool>> {
+        crate::tool::position(&self.tools, name).map(|index| &self.tools[index])
+    }
+
+    /// Finds nothing unless the catalog was built for search.
+    pub async fn search(&self, query: &Query<'_>, is_visible: impl Fn(&Tool) -> bool) -> Found<'_> {
+        match &self.searcher {
+            Some(searcher) => searcher.search(&self.tools, query, is_visible).await,
+            None => Found::default(),
+        }
+    }
+}

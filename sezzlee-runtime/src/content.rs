@@ -1,0 +1,85 @@
+use axum::{
+    Json,
+    http::header::CONTENT_TYPE,
+    response::{IntoResponse, Response},
+};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde::{Deserialize, Serialize};
+
+/// The blocks travel in the body, not beside it, so that the app's layers see what the agent gets.
+pub(crate) const MEDIA_TYPE: &str = "application/vnd.sezzlee.content+json";
+
+/// A response of several blocks, such as a chart with its caption.
+///
+/// An agent gets one content block for each. A REST client gets them as a JSON array.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Content(Vec<Block>);
+
+/// One piece of a result.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Block {
+    Text {
+        text: String,
+    },
+    /// A text with an address of its own.
+    Document {
+        uri: String,
+        media_type: String,
+        text: String,
+    },
+    /// Bytes in base64. The media type tells an image or audio from any other file.
+    Bytes {
+        media_type: String,
+        data: String,
+    },
+}
+
+impl Block {
+    pub(crate) fn bytes(media_type: String, bytes: &[u8]) -> Self {
+        Self::Bytes { media_type, data: BASE64_STANDARD.encode(bytes) }
+    }
+}
+
+impl Content {
+    /// A response with no blocks yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a text.
+    pub fn text(self, text: impl Into<String>) -> Self {
+        self.with(Block::Text { text: text.into() })
+    }
+
+    /// Adds an image, audio or other bytes, according to `media_type`.
+    pub fn media(self, media_type: impl Into<String>, bytes: impl AsRef<[u8]>) -> Self {
+        self.with(Block::bytes(media_type.into(), bytes.as_ref()))
+    }
+
+    /// Embeds a text document that is known by `uri`.
+    pub fn document(
+        self,
+        uri: impl Into<String>,
+        media_type: impl Into<String>,
+        text: impl Into<String>,
+    ) -> Self {
+        self.with(Block::Document {
+            uri: uri.into(),
+            media_type: media_type.into(),
+            text: text.into(),
+        })
+    }
+
+    fn with(mut self, block: Block) -> Self {
+        self.0.push(block);
+        self
+    }
+}
+
+impl IntoResponse for Content {
+    fn into_response(self) -> Response {
+        ([(CONTENT_TYPE, MEDIA_TYPE)], Json(self.0)).into_response()
+    }
+}

@@ -1,0 +1,181 @@
+//! Why a call failed, in a form from which a model can repair it.
+
+use std::{
+    borrow::Cow,
+    fmt,
+    ops::{Deref, DerefMut},
+};
+
+use axum::http::{HeaderValue, StatusCode};
+use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
+
+/// The kind of a [`Failure`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum ErrorCode {
+    UnknownTool,
+    UnknownArgument,
+    ValidationFailed,
+    ClaimMissing,
+    NotReadOnly,
+    ToolChanged,
+    ResponseTooLarge,
+    InvokeTimeout,
+    OutputSchemaMismatch,
+    Redirected,
+    Unauthenticated,
+    Forbidden,
+    NotFound,
+    Conflict,
+    RateLimited,
+    BackendUnavailable,
+    BadRequest,
+    BackendError,
+}
+
+impl ErrorCode {
+    pub(crate) fn of_status(status: StatusCode) -> Self {
+        match status.as_u16() {
+            300..=399 => Self::Redirected,
+            401 => Self::Unauthenticated,
+            403 => Self::Forbidden,
+            404 | 410 => Self::NotFound,
+            409 | 412 | 428 => Self::Conflict,
+            422 => Self::ValidationFailed,
+            429 => Self::RateLimited,
+            408 | 502..=504 => Self::BackendUnavailable,
+            400..=499 => Self::BadRequest,
+            _ => Self::BackendError,
+        }
+    }
+
+    /// The code as agents read it, such as `not_found`.
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
+}
+
+impl Serialize for ErrorCode {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+/// What is wrong with one argument.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct FieldError {
+    pub name: String,
+    pub message: String,
+}
+
+impl FieldError {
+    pub(crate) fn new(name: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { name: name.into(), message: message.into() }
+    }
+}
+
+/// A failed call. It is boxed because every step of a call returns one in its `Result`.
+#[derive(Debug, Serialize)]
+#[serde(transparent)]
+pub struct Failure(Box<Details>);
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Details {
+    #[serde(rename = "error")]
+    pub code: ErrorCode,
+    pub message: String,
+    pub retryable: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<FieldError>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry_after_seconds: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
+    /// The `Bearer` challenge of a 401 or 403, which an HTTP front end passes to the client.
+    #[serde(skip)]
+    pub challenge: Option<HeaderValue>,
+}
+
+impl Failure {
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            code,
+            message: message.into(),
+            retryable: code == ErrorCode::RateLimited,
+            status: None,
+            body: None,
+            fields: Vec::new(),
+            retry_after_seconds: None,
+            reference: None,
+            challenge: None,
+        }))
+    }
+
+    /// The one answer for a tool that is hidden and for one that never existed.
+    pub fn unknown_tool(name: &str) -> Self {
+        Self::new(ErrorCode::UnknownTool, format!("Unknown tool: {}.", excerpt(name)))
+    }
+
+    pub(crate) fn invalid_fields(fields: Vec<FieldError>) -> Self {
+        let mut names: Vec<&str> = fields.iter().map(|field| field.name.as_str()).collect();
+        names.dedup();
+        let message = format!("Invalid argument(s): {}.", names.join(", "));
+        let mut failure = Self::new(ErrorCode::ValidationFailed, message);
+        failure.fields = fields;
+        failure
+    }
+
+    pub fn invalid_field(name: impl Into<String>, message: impl Into<String>) -> Self {
+        Self::invalid_fields(vec![FieldError::new(name, message)])
+    }
+
+    /// A fault on the server's side. The detail goes to the log alone, under a reference that the
+    /// agent can quote.
+    pub(crate) fn internal(tool: &str, status: StatusCode, detail: &dyn fmt::Display) -> Self {
+        let reference = uuid::Uuid::new_v4().simple().to_string();
+        // The detail may echo the caller's text; `Debug` keeps it on one line.
+        let detail = detail.to_string();
+        tracing::error!(tool, reference, status = status.as_u16(), ?detail, "tool call failed");
+        let mut failure = Self::new(ErrorCode::of_status(status), "Endpoint invocation failed.");
+        failure.status = Some(status.as_u16());
+        failure.reference = Some(reference);
+        failure
+    }
+
+    pub(crate) fn with_status(mut self, status: StatusCode) -> Self {
+        self.status = Some(status.as_u16());
+        self
+    }
+}
+
+impl Deref for Failure {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+impl DerefMut for Failure {
+    fn deref_mut(&mut self) -> &mut Details {
+        &mut self.0
+    }
+}
+
+/// The start of a caller's text, short enough to quote in a message.
+pub fn excerpt(text: &str) -> Cow<'_, str> {
+    truncate(text, 80)
+}
+
+pub fn truncate(text: &str, max_bytes: usize) -> Cow<'_, str> {
+    if text.len() <= max_bytes {
+        return text.into();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(max_bytes)]).into()
+}

@@ -1,0 +1,192 @@
+//! Calling one tool: arguments in, a request through the app's router, an outcome back.
+
+mod body;
+mod forward;
+mod in_flight;
+mod outcome;
+mod places;
+mod rejection;
+mod report;
+mod request;
+mod response;
+mod running;
+mod select;
+
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+
+use axum::{
+    extract::Request,
+    http::{StatusCode, request::Parts},
+};
+pub use forward::{Forwarding, TraceContext};
+use futures_util::FutureExt;
+pub use outcome::{Head, Outcome, Payload, Structured, Success};
+pub use report::{CallObserver, CallRecord};
+pub use select::Select;
+use tower::Service;
+use tracing::{Instrument, Span};
+
+use self::{
+    in_flight::{InFlight, Slot},
+    report::Report,
+    response::Reader,
+    running::Running,
+};
+use crate::{Caller, ErrorCode, Failure, Limits, Progress, Routes, Tool, describe_panic};
+
+/// One call, as a front end received it. The caller has been let in and may see the tool.
+pub struct Call<'a> {
+    pub tool: &'a Arc<Tool>,
+    /// The arguments as JSON text.
+    pub arguments: Option<&'a str>,
+    pub caller: Option<&'a Caller>,
+    /// The agent's own request, from which headers and extensions are forwarded.
+    pub origin: &'a Parts,
+    pub options: CallOptions<'a>,
+    /// Gets the fields `sezzlee.outcome`, `sezzlee.duration_ms` and `error.type`.
+    pub span: Span,
+}
+
+#[derive(Default)]
+pub struct CallOptions<'a> {
+    pub delivery: Delivery,
+    /// The `version` that the agent believes the tool to have.
+    pub version: Option<&'a str>,
+    pub only_if_read_only: bool,
+    pub progress: Option<Progress>,
+    pub trace: TraceContext<'a>,
+}
+
+/// How the front end will hand the result on.
+#[derive(Default)]
+pub enum Delivery {
+    /// As it is.
+    #[default]
+    Plain,
+    /// Under the promise of the tool's output schema.
+    Structured,
+    /// To an agent that can ask for a part of it.
+    Selectable(Option<Select>),
+}
+
+pub struct Invoker {
+    routes: Arc<Routes>,
+    limits: Limits,
+    forwarding: Forwarding,
+    in_flight: Arc<InFlight>,
+    observer: Option<CallObserver>,
+}
+
+impl Invoker {
+    pub fn new(
+        routes: Arc<Routes>,
+        limits: Limits,
+        forwarding: Forwarding,
+        observer: Option<CallObserver>,
+    ) -> Self {
+        Self { routes, limits, forwarding, in_flight: Arc::default(), observer }
+    }
+
+    pub fn forwarding(&self) -> &Forwarding {
+        &self.forwarding
+    }
+
+    /// Waits until no handler is running, those whose caller has gone included.
+    pub async fn idle(&self) {
+        self.in_flight.idle().await;
+    }
+
+    /// Dropping the future stops a read-only tool; any other runs to its end.
+    pub async fn invoke(&self, mut call: Call<'_>) -> Outcome {
+        let mut report = Report::start(&call, self.observer.clone());
+        let (request, slot) = match call.span.clone().in_scope(|| self.prepare(&mut call)) {
+            Ok(prepared) => prepared,
+            Err(failure) => return report.finish(Err(failure)),
+        };
+        let tool = call.tool;
+        let reader = Reader::new(Arc::clone(tool), call.options.delivery, &self.limits);
+        let mut app = self.routes.app().clone();
+        let work = async move {
+            let _slot = slot;
+            let exchange = async {
+                let Ok(response) = app.call(request).await;
+                reader.read(response).await
+            };
+            let outcome = AssertUnwindSafe(exchange).catch_unwind().await;
+            outcome.unwrap_or_else(|panic| Err(reader.fault(&describe_panic(&*panic))))
+        };
+
+        let runs_on = (!tool.hints().is_read_only()).then_some(self.limits.abandoned_write_timeout);
+        let deadline = tool.timeout().unwrap_or(self.limits.call_timeout);
+        Running::new(work.instrument(call.span).boxed(), report, runs_on)
+            .within(deadline, || timed_out(tool, deadline))
+            .await
+    }
+
+    /// Everything that can refuse a call before any of the app's code runs.
+    fn prepare(&self, call: &mut Call<'_>) -> Result<(Request, Slot), Failure> {
+        let tool = call.tool;
+        check_expectations(tool, &call.options)?;
+        let plan = tool.plan().map_err(|reason| {
+            Failure::internal(tool.name(), StatusCode::INTERNAL_SERVER_ERROR, &reason)
+        })?;
+        let arguments = plan.checker.check(call.arguments, self.limits.max_nesting())?;
+        let places = places::Places::sort(tool, plan, arguments, call.caller)?;
+        let mut request = request::build(tool, plan, places, &self.routes)?;
+
+        self.forwarding.apply(call.origin, &call.options.trace, &mut request);
+        let extensions = request.extensions_mut();
+        call.caller.map(|caller| extensions.insert(caller.clone()));
+        call.options.progress.take().map(|progress| extensions.insert(progress));
+
+        let slot = self.in_flight.enter(self.limits.calls_in_flight).ok_or_else(|| {
+            let mut failure = Failure::new(
+                ErrorCode::RateLimited,
+                "Too many calls are in flight, so this one did not run.",
+            );
+            failure.retry_after_seconds = Some(1);
+            failure
+        })?;
+        Ok((request, slot))
+    }
+}
+
+fn check_expectations(tool: &Tool, options: &CallOptions<'_>) -> Result<(), Failure> {
+    let name = tool.name();
+    let is_read_only = tool.hints().is_read_only();
+    let (code, message) = if options.only_if_read_only && !is_read_only {
+        (
+            ErrorCode::NotReadOnly,
+            format!("{name} is not marked read-only, so it did not run. Call it with invoke_tool."),
+        )
+    } else if options.version.is_some_and(|version| version != tool.version()) {
+        (
+            ErrorCode::ToolChanged,
+            format!("{name} has changed since that version, so it did not run. Load it again."),
+        )
+    } else if matches!(options.delivery, Delivery::Selectable(Some(_))) && !is_read_only {
+        (
+            ErrorCode::NotReadOnly,
+            format!(
+                "`select` is for read-only tools, so {name} did not run. Call it without `select`."
+            ),
+        )
+    } else {
+        return Ok(());
+    };
+    Err(Failure::new(code, message))
+}
+
+fn timed_out(tool: &Tool, deadline: Duration) -> Failure {
+    let consequence = if tool.hints().is_read_only() {
+        "It was stopped; ask for less, or try again."
+    } else {
+        "It is still running and may have been applied; check before repeating it."
+    };
+    let mut failure = Failure::new(
+        ErrorCode::InvokeTimeout,
+        format!("The call did not finish within {deadline:?}. {consequence}"),
+    );
+    failure.retryable = tool.hints().is_safe_to_repeat();
+    failure
+}

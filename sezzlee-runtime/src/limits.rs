@@ -1,0 +1,64 @@
+use std::time::Duration;
+
+const KIB: usize = 1024;
+const MIB: usize = 1024 * KIB;
+
+/// The bounds on what agents can make the server do.
+///
+/// Change some and keep the rest: `Limits { calls_in_flight: 64, ..Limits::default() }`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// The size of one request to an agent endpoint. 4 MiB by default.
+    pub request_bytes: usize,
+    /// The time in which a request must be authenticated and its body must arrive. 10 s by
+    /// default.
+    pub request_timeout: Duration,
+    /// How deep arguments may nest. 64 by default; values above 120 count as 120.
+    pub nesting: usize,
+    /// The size of a text or JSON result. 256 KiB by default.
+    pub result_text_bytes: usize,
+    /// The size of an image, audio or other binary result. 4 MiB by default.
+    pub result_media_bytes: usize,
+    /// How much of a response is read before it is cut off. 16 MiB by default, and never less than
+    /// the result limits.
+    pub response_read_bytes: usize,
+    /// The deadline of a call, its response body included. 30 s by default.
+    pub call_timeout: Duration,
+    /// How long a write may run on after its caller has gone. 5 minutes by default.
+    pub abandoned_write_timeout: Duration,
+    /// How many calls may run at once. 1,024 by default.
+    pub calls_in_flight: usize,
+    /// How many notification streams may be open at once. 20,000 by default.
+    pub open_streams: usize,
+    /// The deadline of a family source. 10 s by default.
+    pub source_timeout: Duration,
+    /// How long a search, a start or a reload waits for the embedder. 2 s by default.
+    pub embedder_timeout: Duration,
+}
+
+impl Limits {
+    /// The nesting limit in force: `serde_json`, and so every handler, stops at 128 levels.
+    #[doc(hidden)]
+    pub fn max_nesting(&self) -> usize {
+        self.nesting.min(120)
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            request_bytes: 4 * MIB,
+            request_timeout: Duration::from_secs(10),
+            nesting: 64,
+            result_text_bytes: 256 * KIB,
+            result_media_bytes: 4 * MIB,
+            response_read_bytes: 16 * MIB,
+            call_timeout: Duration::from_secs(30),
+            abandoned_write_timeout: Duration::from_secs(300),
+            calls_in_flight: 1024,
+            open_streams: 20_000,
+            source_timeout: Duration::from_secs(10),
+            embedder_timeout: Duration::from_secs(2),
+        }
+    }
+}

@@ -1,0 +1,55 @@
+use std::convert::Infallible;
+
+use axum::{extract::FromRequestParts, http::request::Parts};
+use tokio::sync::mpsc;
+
+/// Updates that may wait for a slow client before further ones are dropped.
+const BACKLOG: usize = 64;
+
+/// An extractor with which a handler tells the agent how far it has come.
+///
+/// It sends a notice only if the client asked for progress. On a REST request it does nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Progress(Option<mpsc::Sender<ProgressUpdate>>);
+
+/// One report of a handler, for a front end to deliver.
+#[derive(Debug)]
+pub struct ProgressUpdate {
+    pub done: f64,
+    pub total: Option<f64>,
+    pub message: Option<String>,
+}
+
+impl Progress {
+    #[doc(hidden)]
+    pub fn channel() -> (Self, mpsc::Receiver<ProgressUpdate>) {
+        let (sender, receiver) = mpsc::channel(BACKLOG);
+        (Self(Some(sender)), receiver)
+    }
+
+    /// Reports that `done` of `total` units are finished. It never waits: a report that does not
+    /// exceed the last one, or that a slow client has no room for, is dropped.
+    pub fn report(&self, done: f64, total: Option<f64>) {
+        self.send(ProgressUpdate { done, total, message: None });
+    }
+
+    /// Like [`report`](Self::report), with a message for the user.
+    pub fn report_with_message(&self, done: f64, total: Option<f64>, message: impl Into<String>) {
+        self.send(ProgressUpdate { done, total, message: Some(message.into()) });
+    }
+
+    fn send(&self, mut update: ProgressUpdate) {
+        update.total = update.total.filter(|total| total.is_finite());
+        if let Some(sender) = self.0.as_ref().filter(|_| update.done.is_finite()) {
+            _ = sender.try_send(update);
+        }
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Progress {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        Ok(parts.extensions.get::<Self>().cloned().unwrap_or_default())
+    }
+}

@@ -1,0 +1,163 @@
+//! The vectors behind search by meaning. Whatever goes wrong here, search by words goes on.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::BoxError;
+use futures_util::{FutureExt, future::BoxFuture};
+use tokio::sync::Mutex;
+
+use super::Labels;
+use crate::{Tool, contain::contained};
+
+const BATCH: usize = 32;
+const BATCH_DEADLINE: Duration = Duration::from_secs(60);
+
+/// Turns texts into vectors, so that search can match by meaning as well as by words.
+pub trait Embedder: Send + Sync + 'static {
+    /// Gives one vector for each text, in order, all of one length. They need not be normalised.
+    ///
+    /// Move work that keeps a core busy to `tokio::task::spawn_blocking`.
+    fn embed(
+        &self,
+        texts: Vec<String>,
+    ) -> impl Future<Output = Result<Vec<Vec<f32>>, BoxError>> + Send;
+}
+
+type Embed =
+    dyn Fn(Vec<String>) -> BoxFuture<'static, Result<Vec<Vec<f32>>, BoxError>> + Send + Sync;
+
+pub struct AnyEmbedder(Box<Embed>);
+
+impl AnyEmbedder {
+    pub fn new(embedder: impl Embedder) -> Self {
+        let embedder = Arc::new(embedder);
+        Self(Box::new(move |texts| {
+            let embedder = Arc::clone(&embedder);
+            async move { embedder.embed(texts).await }.boxed()
+        }))
+    }
+}
+
+pub(crate) struct Embeddings {
+    embedder: AnyEmbedder,
+    patience: Duration,
+    /// Held while tools are embedded, so that none is embedded twice.
+    working: Mutex<()>,
+}
+
+/// A query's vector, of unit length.
+pub(super) struct Meaning(Box<[f32]>);
+
+impl Embeddings {
+    pub(crate) fn new(embedder: AnyEmbedder, patience: Duration) -> Self {
+        Self { embedder, patience, working: Mutex::new(()) }
+    }
+
+    pub(crate) async fn embed_missing(&self, mut tools: Vec<Arc<Tool>>) {
+        let _working = self.working.lock().await;
+        tools.retain(|tool| tool.embedding.get().is_none());
+        for batch in tools.chunks(BATCH) {
+            let texts =
+                batch.iter().map(|tool| Labels::of(tool).document().embedding_text()).collect();
+            match self.embed(texts, BATCH_DEADLINE).await {
+                Ok(vectors) => batch
+                    .iter()
+                    .zip(vectors)
+                    .for_each(|(tool, vector)| _ = tool.embedding.set(vector)),
+                Err(error) => {
+                    return tracing::warn!(
+                        ?error,
+                        "tools could not be embedded; search is by words alone"
+                    );
+                }
+            }
+        }
+    }
+
+    /// Waits as long as a search would; the rest is embedded in the background.
+    pub(crate) async fn embed_missing_briefly(self: &Arc<Self>, tools: Vec<Arc<Tool>>) {
+        if let Some(task) = self.start_embedding(tools) {
+            _ = tokio::time::timeout(self.patience, task).await;
+        }
+    }
+
+    /// Starts nothing beside work in progress, or a stuck embedder would pile up generations. The
+    /// next search or reload picks up what is left.
+    fn start_embedding(
+        self: &Arc<Self>,
+        tools: Vec<Arc<Tool>>,
+    ) -> Option<tokio::task::JoinHandle<()>> {
+        drop(self.working.try_lock().ok()?);
+        let embeddings = Arc::clone(self);
+        Some(tokio::spawn(async move { embeddings.embed_missing(tools).await }))
+    }
+
+    /// Gives `None` unless the query and all of `tools` have comparable vectors.
+    pub(super) async fn of_query(
+        self: &Arc<Self>,
+        query: &str,
+        tools: &[Arc<Tool>],
+    ) -> Option<Meaning> {
+        if tools.iter().any(|tool| tool.embedding.get().is_none()) {
+            tracing::warn!("some tools are not embedded yet; this search is by words alone");
+            self.start_embedding(tools.to_vec());
+            return None;
+        }
+        let vector =
+            self.embed(vec![query.to_owned()], self.patience).await.and_then(|mut vectors| {
+                let vector = vectors.remove(0);
+                let is_comparable = tools
+                    .iter()
+                    .filter_map(|tool| tool.embedding.get())
+                    .all(|other| other.len() == vector.len());
+                is_comparable
+                    .then_some(vector)
+                    .ok_or_else(|| "its vectors differ in length".to_owned())
+            });
+        vector
+            .inspect_err(|error| {
+                tracing::warn!(?error, "the embedder failed; this search is by words alone")
+            })
+            .ok()
+            .map(Meaning)
+    }
+
+    async fn embed(
+        &self,
+        texts: Vec<String>,
+        deadline: Duration,
+    ) -> Result<Vec<Box<[f32]>>, String> {
+        let count = texts.len();
+        let vectors = contained(deadline, (self.embedder.0)(texts)).await?;
+        if vectors.len() != count {
+            return Err(format!("it gave {} vectors for {count} texts", vectors.len()));
+        }
+        vectors.into_iter().map(normalised).collect()
+    }
+}
+
+impl Meaning {
+    pub(super) fn cosine(&self, tool: &Tool) -> f32 {
+        tool.embedding.get().map_or(0.0, |vector| dot(&self.0, vector))
+    }
+}
+
+fn normalised(vector: Vec<f32>) -> Result<Box<[f32]>, String> {
+    let length = dot(&vector, &vector).sqrt().max(f32::MIN_POSITIVE);
+    if !vector.iter().all(|component| component.is_finite()) {
+        return Err("it gave a vector that is not finite".into());
+    }
+    Ok(vector.into_iter().map(|component| component / length).collect())
+}
+
+fn dot(left: &[f32], right: &[f32]) -> f32 {
+    // Separate sums let the compiler use vector instructions, which one running sum forbids.
+    let ((left, left_rest), (right, right_rest)) =
+        (left.as_chunks::<16>(), right.as_chunks::<16>());
+    let mut sums = [0.0; 16];
+    for (left, right) in left.iter().zip(right) {
+        sums = std::array::from_fn(|lane| sums[lane] + left[lane] * right[lane]);
+    }
+    sums.iter().sum::<f32>()
+        + left_rest.iter().zip(right_rest).map(|(left, right)| left * right).sum::<f32>()
+}
