@@ -1,0 +1,144 @@
+//! The keys of `#[sezzlee::family]`.
+
+use proc_macro2::{Span, TokenStream, TokenTree};
+use syn::{Ident, LitStr, parse::ParseStream};
+
+use crate::{
+    errors::Errors,
+    keys::{self, HINTS, Hints},
+};
+
+const FORM: &str = r#"`family("methodId", source = "methods")`"#;
+
+pub(crate) struct Family {
+    pub(crate) parameter: LitStr,
+    pub(crate) prefix: Option<LitStr>,
+    pub(crate) members: Members,
+}
+
+pub(crate) enum Members {
+    Source(LitStr),
+    Variants { key: Ident, written: Vec<Variant> },
+}
+
+pub(crate) struct Variant {
+    pub(crate) tag: LitStr,
+    pub(crate) name: Option<LitStr>,
+    pub(crate) hints: Hints,
+}
+
+impl Family {
+    /// `attribute` is where a mistake is shown that has no token of its own.
+    pub(crate) fn parse(tokens: TokenStream, attribute: Span, errors: &mut Errors) -> Option<Self> {
+        let (parameter, rest) = split_parameter(tokens, attribute, errors)?;
+        let (mut source, mut variants, mut prefix) = (None, None, None);
+        let written = keys::read_keys(
+            rest,
+            &["source", "variants", "prefix"],
+            errors,
+            |key, input, errors| {
+                match key.to_string().as_str() {
+                    "source" => source = Some(keys::value::<LitStr>(key, input, r#""methods""#)?),
+                    "prefix" => prefix = Some(keys::value(key, input, r#""v2_""#)?),
+                    _ => {
+                        variants = Some(Members::Variants {
+                            key: key.clone(),
+                            written: read_variants(key, input, errors)?,
+                        })
+                    }
+                }
+                Ok(())
+            },
+        );
+
+        match (written.key("source"), written.key("variants")) {
+            (None, None) => errors.at(
+                parameter.as_ref().map_or(attribute, LitStr::span),
+                "say where the members come from: add `source = \"name\"` for a run-time source, or `variants` for the body's enum",
+            ),
+            (Some(_), Some(variants)) => {
+                errors.on(variants, "a family has either `source` or `variants`; keep one");
+                return None;
+            }
+            _ => {}
+        }
+        if let Some(empty) = source.take_if(|source| source.value().is_empty()) {
+            errors.on(
+                empty,
+                "the source's name is empty; write the name that you give to `.family_source(..)`",
+            );
+        }
+        Some(Self {
+            parameter: parameter?,
+            prefix,
+            members: source.map(Members::Source).or(variants)?,
+        })
+    }
+}
+
+/// Gives `None` if nothing is written at all.
+fn split_parameter(
+    tokens: TokenStream,
+    attribute: Span,
+    errors: &mut Errors,
+) -> Option<(Option<LitStr>, TokenStream)> {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    let is_comma =
+        |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ',');
+    let missing = format!("name the parameter that selects the method first, as in {FORM}");
+    let Some(first) = tokens.first() else {
+        errors.at(attribute, missing);
+        return None;
+    };
+    let end = tokens.iter().position(is_comma).unwrap_or(tokens.len());
+    let after = tokens.iter().skip(end + 1).cloned().collect();
+    match (syn::parse2::<LitStr>(tokens[..end].iter().cloned().collect()), first) {
+        (Ok(parameter), _) if parameter.value().trim().is_empty() => {
+            errors.on(parameter, format!("the parameter's name is empty; write it as in {FORM}"));
+            Some((None, after))
+        }
+        (Ok(parameter), _) => Some((Some(parameter), after)),
+        (_, TokenTree::Ident(key)) if key == "source" || key == "variants" => {
+            errors.on(key, missing);
+            Some((None, tokens.iter().cloned().collect()))
+        }
+        _ => {
+            errors.on(first, format!("the parameter's name is a string, as in {FORM}"));
+            Some((None, after))
+        }
+    }
+}
+
+fn read_variants(
+    key: &Ident,
+    input: ParseStream<'_>,
+    errors: &mut Errors,
+) -> syn::Result<Vec<Variant>> {
+    if input.is_empty() || input.peek(syn::Token![,]) {
+        return Ok(Vec::new());
+    }
+    let entry = |input: ParseStream<'_>| {
+        let tag = keys::field(input)?;
+        let keys =
+            keys::parenthesised(input).ok_or_else(|| syn::Error::new(tag.span(), "no keys"))?;
+        Ok((tag, keys.stream()))
+    };
+    let known = [HINTS.as_slice(), &["name"]].concat();
+    let mut variants: Vec<Variant> = Vec::new();
+    for (tag, tokens) in keys::list(key, input, "refund(destructive), status(read_only)", entry)? {
+        if variants.iter().any(|earlier| earlier.tag.value() == tag.value()) {
+            errors
+                .on(&tag, format!("`{}` is written twice; put its keys in one entry", tag.value()));
+        }
+        let mut variant = Variant { tag, name: None, hints: Hints::default() };
+        keys::read_keys(tokens, &known, errors, |key, input, _| {
+            if key != "name" {
+                return variant.hints.read(key, input);
+            }
+            variant.name = Some(keys::value(key, input, r#""refund_order""#)?);
+            Ok(())
+        });
+        variants.push(variant);
+    }
+    Ok(variants)
+}

@@ -1,0 +1,171 @@
+//! The syntax that both attributes share: `key`, `key = value` and `key(items)`, between commas.
+
+use proc_macro2::{TokenStream, TokenTree};
+use syn::{
+    Ident, LitBool, LitStr, Token,
+    ext::IdentExt,
+    parse::{Parse, ParseStream, Parser},
+};
+
+use crate::errors::Errors;
+
+pub(crate) const HINTS: [&str; 4] = ["read_only", "destructive", "idempotent", "open_world"];
+
+/// The keys that were written, whether or not their values could be read.
+#[derive(Default)]
+pub(crate) struct Written(Vec<Ident>);
+
+impl Written {
+    pub(crate) fn key(&self, name: &str) -> Option<&Ident> {
+        self.0.iter().find(|key| *key == name)
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.key(name).is_some()
+    }
+}
+
+/// Hands each key among `known` to `read`. After a mistake it goes on at the next comma.
+pub(crate) fn read_keys(
+    tokens: TokenStream,
+    known: &[&'static str],
+    errors: &mut Errors,
+    mut read: impl FnMut(&Ident, ParseStream<'_>, &mut Errors) -> syn::Result<()>,
+) -> Written {
+    let mut written = Written::default();
+    let mut entry = |input: ParseStream<'_>, errors: &mut Errors| {
+        let key = Ident::parse_any(input)
+            .map_err(|error| expected(&error, &format!("one of {}", quoted(known))))?;
+        let name = key.to_string();
+        if !known.contains(&name.as_str()) {
+            let meant = closest(&name, known);
+            // The mend for a misspelt key also mends its absence.
+            written.0.extend(meant.map(|meant| Ident::new(meant, key.span())));
+            let mend = meant.map_or_else(
+                || format!("the keys are {}", quoted(known)),
+                |meant| format!("write `{meant}`"),
+            );
+            return Err(syn::Error::new(key.span(), format!("unknown key `{name}`; {mend}")));
+        }
+        if written.has(&name) {
+            return Err(syn::Error::new(
+                key.span(),
+                format!("`{name}` is written twice; keep one"),
+            ));
+        }
+        written.0.push(key.clone());
+        read(&key, input, errors)?;
+        if input.is_empty() || input.peek(Token![,]) {
+            Ok(())
+        } else {
+            Err(input.error("expected `,` between keys"))
+        }
+    };
+    let all = |input: ParseStream<'_>| {
+        while !input.is_empty() {
+            let outcome = entry(input, errors);
+            errors.keep(outcome);
+            while !input.is_empty() && input.parse::<Option<Token![,]>>()?.is_none() {
+                input.parse::<TokenTree>()?;
+            }
+        }
+        Ok(())
+    };
+    let outcome = all.parse2(tokens);
+    errors.keep(outcome);
+    written
+}
+
+fn closest(name: &str, known: &[&'static str]) -> Option<&'static str> {
+    let name = name.to_lowercase();
+    let scored = known.iter().map(|&key| (strsim::jaro_winkler(&name, key), key));
+    scored
+        .filter(|(score, _)| *score > 0.85)
+        .max_by(|left, right| left.0.total_cmp(&right.0))
+        .map(|(_, key)| key)
+}
+
+fn quoted(keys: &[&str]) -> String {
+    keys.iter().map(|key| format!("`{key}`")).collect::<Vec<_>>().join(", ")
+}
+
+fn expected(error: &syn::Error, what: &str) -> syn::Error {
+    syn::Error::new(error.span(), format!("expected {what}"))
+}
+
+/// Reads `= value`. `example` is a value to show if that fails.
+pub(crate) fn value<T: Parse>(
+    key: &Ident,
+    input: ParseStream<'_>,
+    example: &str,
+) -> syn::Result<T> {
+    let form = format!("`{key} = {example}`");
+    if input.parse::<Option<Token![=]>>()?.is_none() || input.is_empty() {
+        return Err(syn::Error::new(key.span(), format!("expected {form}")));
+    }
+    input.parse().map_err(|error| expected(&error, &form))
+}
+
+/// Reads a bare key as true, and `= true` or `= false`.
+pub(crate) fn flag(key: &Ident, input: ParseStream<'_>) -> syn::Result<bool> {
+    if input.is_empty() || input.peek(Token![,]) || input.peek(Ident) {
+        return Ok(true);
+    }
+    let written = value::<LitBool>(key, input, "false");
+    written
+        .map(|written| written.value)
+        .map_err(|error| expected(&error, &format!("`{key}` or `{key} = false`")))
+}
+
+/// Reads `(item, item)`. `example` is an item to show if that fails.
+pub(crate) fn list<T>(
+    key: &Ident,
+    input: ParseStream<'_>,
+    example: &str,
+    item: fn(ParseStream<'_>) -> syn::Result<T>,
+) -> syn::Result<Vec<T>> {
+    let form = format!("`{key}({example})`");
+    let items = parenthesised(input)
+        .ok_or_else(|| syn::Error::new(key.span(), format!("expected {form}")))?;
+    let parse = |input: ParseStream<'_>| input.parse_terminated(item, Token![,]);
+    let items = parse.parse2(items.stream()).map_err(|error| expected(&error, &form))?;
+    Ok(items.into_iter().collect())
+}
+
+pub(crate) fn parenthesised(input: ParseStream<'_>) -> Option<proc_macro2::Group> {
+    input.peek(syn::token::Paren).then(|| input.parse().ok()).flatten()
+}
+
+/// Reads a field's name: `role`, `user.role` or `"user.role"`.
+pub(crate) fn field(input: ParseStream<'_>) -> syn::Result<LitStr> {
+    if input.peek(LitStr) {
+        return input.parse();
+    }
+    let first = Ident::parse_any(input)?;
+    let mut path = first.unraw().to_string();
+    while input.parse::<Option<Token![.]>>()?.is_some() {
+        path = format!("{path}.{}", Ident::parse_any(input)?.unraw());
+    }
+    Ok(LitStr::new(&path, first.span()))
+}
+
+/// The four hints, in the order of [`HINTS`].
+#[derive(Default)]
+pub(crate) struct Hints(pub(crate) [Option<bool>; 4]);
+
+impl Hints {
+    pub(crate) fn read(&mut self, key: &Ident, input: ParseStream<'_>) -> syn::Result<()> {
+        let value = flag(key, input)?;
+        let hint = HINTS.iter().zip(&mut self.0).find(|(name, _)| key == *name);
+        hint.into_iter().for_each(|(_, hint)| *hint = Some(value));
+        match self.0 {
+            [Some(true), Some(true), ..] if HINTS[..2].iter().any(|name| key == name) => {
+                Err(syn::Error::new(
+                    key.span(),
+                    "a tool cannot be both `read_only` and `destructive`; keep one",
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! The keys of `#[sezzlee::tool]`.
+
+use proc_macro2::TokenStream;
+use syn::{
+    Ident, Lit, LitInt, LitStr, Token, Type,
+    parse::{Parse, ParseStream},
+};
+
+use crate::{
+    errors::Errors,
+    keys::{self, Hints, Written},
+    route::Route,
+};
+
+const KEYS: [&str; 23] = [
+    "name",
+    "title",
+    "description",
+    "read_only",
+    "destructive",
+    "idempotent",
+    "open_world",
+    "tags",
+    "keywords",
+    "route",
+    "hide",
+    "fill",
+    "hide_output",
+    "header",
+    "cookie",
+    "path",
+    "query",
+    "body",
+    "output",
+    "pinned",
+    "skill",
+    "timeout_ms",
+    "max_result_bytes",
+];
+
+#[derive(Default)]
+pub(crate) struct Tool {
+    pub(crate) written: Written,
+    pub(crate) name: Option<LitStr>,
+    pub(crate) title: Option<LitStr>,
+    pub(crate) description: Option<LitStr>,
+    pub(crate) hints: Hints,
+    pub(crate) tags: Vec<LitStr>,
+    pub(crate) keywords: Vec<LitStr>,
+    pub(crate) route: Option<Route>,
+    pub(crate) hide: Vec<LitStr>,
+    pub(crate) fill: Vec<Fill>,
+    pub(crate) hide_output: Vec<LitStr>,
+    pub(crate) headers: Vec<LitStr>,
+    pub(crate) cookies: Vec<LitStr>,
+    pub(crate) path: Option<Type>,
+    pub(crate) query: Option<Type>,
+    pub(crate) body: Option<Type>,
+    pub(crate) output: Option<Type>,
+    pub(crate) pinned: bool,
+    pub(crate) skill: bool,
+    pub(crate) timeout_ms: Option<u64>,
+    pub(crate) max_result_bytes: Option<usize>,
+}
+
+pub(crate) struct Fill {
+    pub(crate) field: LitStr,
+    pub(crate) value: FillValue,
+}
+
+pub(crate) enum FillValue {
+    Claim(LitStr),
+    Text(LitStr),
+    /// A number or a boolean, as JSON.
+    Literal(String),
+}
+
+impl Tool {
+    pub(crate) fn parse(tokens: TokenStream, errors: &mut Errors) -> Self {
+        let mut tool = Self::default();
+        tool.written =
+            keys::read_keys(tokens, &KEYS, errors, |key, input, _| tool.read(key, input));
+        tool
+    }
+
+    fn read(&mut self, key: &Ident, input: ParseStream<'_>) -> syn::Result<()> {
+        let text = |example| keys::value(key, input, example).map(Some);
+        let texts = |example| keys::list(key, input, example, <LitStr as Parse>::parse);
+        let fields = || keys::list(key, input, r#"is_admin, "user.role""#, keys::field);
+        let of_type = || keys::value(key, input, "SomeType").map(Some);
+        match key.to_string().as_str() {
+            "name" => self.name = text(r#""list_orders""#)?,
+            "title" => self.title = text(r#""List orders""#)?,
+            "description" => self.description = text(r#""What the tool does.""#)?,
+            "tags" => self.tags = texts(r#""orders", "billing""#)?,
+            "keywords" => self.keywords = texts(r#""purchase", "sale""#)?,
+            "route" => {
+                self.route = Some(Route::parse(keys::value(key, input, r#""POST /orders/{id}""#)?)?)
+            }
+            "hide" => self.hide = fields()?,
+            "fill" => {
+                self.fill = keys::list(
+                    key,
+                    input,
+                    r#"tenant_id = claim("tenant"), channel = "agent""#,
+                    Fill::parse,
+                )?
+            }
+            "hide_output" => self.hide_output = fields()?,
+            "header" => self.headers = texts(r#""If-Match""#)?,
+            "cookie" => self.cookies = texts(r#""locale""#)?,
+            "path" => self.path = of_type()?,
+            "query" => self.query = of_type()?,
+            "body" => self.body = of_type()?,
+            "output" => self.output = of_type()?,
+            "pinned" => self.pinned = keys::flag(key, input)?,
+            "skill" => self.skill = keys::flag(key, input)?,
+            "timeout_ms" => self.timeout_ms = Some(positive(key, input, "5000")?),
+            "max_result_bytes" => self.max_result_bytes = Some(positive(key, input, "65536")?),
+            _ => self.hints.read(key, input)?,
+        }
+        Ok(())
+    }
+}
+
+fn positive<N: TryFrom<u64>>(key: &Ident, input: ParseStream<'_>, example: &str) -> syn::Result<N> {
+    let written: LitInt = keys::value(key, input, example)?;
+    let number = written
+        .base10_parse::<u64>()
+        .ok()
+        .filter(|&number| number > 0)
+        .and_then(|number| number.try_into().ok());
+    number.ok_or_else(|| {
+        syn::Error::new_spanned(
+            &written,
+            format!("`{key}` is a number above zero, such as `{key} = {example}`"),
+        )
+    })
+}
+
+impl Parse for Fill {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        let field = keys::field(input)?;
+        input.parse::<Token![=]>()?;
+        if input.peek(Ident) {
+            let function: Ident = input.parse()?;
+            let name = keys::parenthesised(input)
+                .filter(|_| function == "claim")
+                .and_then(|name| syn::parse2(name.stream()).ok());
+            let value = name
+                .map(FillValue::Claim)
+                .ok_or_else(|| syn::Error::new(function.span(), "not a claim"))?;
+            return Ok(Self { field, value });
+        }
+        let value = match input.parse()? {
+            Lit::Str(text) => FillValue::Text(text),
+            Lit::Bool(flag) => FillValue::Literal(flag.value.to_string()),
+            Lit::Int(number) => FillValue::Literal(number.base10_digits().to_owned()),
+            Lit::Float(number) => FillValue::Literal(json_number(number.base10_digits())),
+            other => return Err(syn::Error::new_spanned(other, "not a JSON value")),
+        };
+        Ok(Self { field, value })
+    }
+}
+
+/// Rust allows `1.` and `01.5`; JSON does not.
+fn json_number(digits: &str) -> String {
+    let (sign, digits) = digits.strip_prefix('-').map_or(("", digits), |digits| ("-", digits));
+    let digits = digits.trim_start_matches('0');
+    let lead = if digits.starts_with(|first: char| first.is_ascii_digit()) { "" } else { "0" };
+    format!("{sign}{lead}{}", digits.trim_end_matches('.'))
+}
