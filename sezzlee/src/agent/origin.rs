@@ -1,0 +1,53 @@
+//! Which web pages may talk to an agent endpoint. This is the defence against DNS rebinding.
+
+use std::net::IpAddr;
+
+use axum::http::{
+    HeaderMap, HeaderValue, Method, Uri,
+    header::{ORIGIN, WWW_AUTHENTICATE},
+};
+use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
+
+#[derive(Default)]
+pub(crate) struct Origins(Vec<HeaderValue>);
+
+impl Origins {
+    /// Takes an origin as people write one, and keeps it as browsers send it.
+    pub(crate) fn allow(&mut self, origin: &str) -> Result<(), String> {
+        let as_sent = origin.trim().to_ascii_lowercase().parse::<Uri>().ok().and_then(|uri| {
+            let (scheme, authority) =
+                (uri.scheme_str()?, uri.authority().filter(|_| uri.path() == "/")?);
+            let has_default_port =
+                matches!((scheme, authority.port_u16()), ("http", Some(80)) | ("https", Some(443)));
+            let host = if has_default_port { authority.host() } else { authority.as_str() };
+            format!("{scheme}://{host}").parse().ok().filter(|_| !host.contains('*'))
+        });
+        self.0.push(as_sent.ok_or_else(|| {
+            format!("{origin:?} is not an origin; write it as \"https://app.example.com\"")
+        })?);
+        Ok(())
+    }
+
+    /// A request without an `Origin` does not come from a page.
+    pub(crate) fn admit(&self, headers: &HeaderMap) -> bool {
+        headers.get_all(ORIGIN).iter().all(|origin| self.0.contains(origin) || is_loopback(origin))
+    }
+
+    pub(crate) fn cors(&self) -> Option<CorsLayer> {
+        (!self.0.is_empty()).then(|| {
+            CorsLayer::new()
+                .allow_origin(AllowOrigin::list(self.0.clone()))
+                .allow_methods([Method::GET, Method::POST])
+                .allow_headers(AllowHeaders::mirror_request())
+                .expose_headers([WWW_AUTHENTICATE])
+        })
+    }
+}
+
+fn is_loopback(origin: &HeaderValue) -> bool {
+    let uri = Uri::try_from(origin.as_bytes()).ok().filter(|uri| uri.scheme().is_some());
+    uri.as_ref().and_then(Uri::host).is_some_and(|host| {
+        host.eq_ignore_ascii_case("localhost")
+            || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+    })
+}

@@ -1,0 +1,124 @@
+//! Turns the handlers of an axum API into tools for language-model agents.
+//!
+//! Put [`#[sezzlee::tool]`](tool) on a handler, route it with [`Router`], and hand the router to
+//! [`Server::builder`]. The server answers REST as before, and MCP at `/mcp`. Each tool call runs
+//! in process through the app's own router, with every layer.
+//!
+//! ```standalone_crate
+//! use axum::{Json, extract::Path};
+//! use sezzlee::{Router, Server, routing::get, testing::Client};
+//!
+//! /// Reads current stock for a SKU.
+//! #[sezzlee::tool(read_only)]
+//! async fn inventory_lookup(Path(sku): Path<String>) -> Json<u32> {
+//!     Json(if sku == "A-1" { 42 } else { 0 })
+//! }
+//!
+//! # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+//! let api = Router::new().route("/inventory/{sku}", get(inventory_lookup));
+//! let server = Server::builder(api).allow_anonymous().build().await?;
+//!
+//! let arguments = serde_json::json!({ "sku": "A-1" });
+//! let result = Client::new(&server).call("inventory_lookup", arguments).await?;
+//! assert_eq!(result.text(), "42");
+//! # Ok(()) }
+//! ```
+//!
+//! # Features
+//!
+//! None is on by default.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `a2a` | the A2A front end |
+//! | `axum-extra` | its `Query`, `OptionalQuery`, `Form`, `Cached` and `WithRejection` as inputs |
+//! | `validator`, `garde` | axum-valid's `Valid` and `ValidEx`, or its `Garde`, as inputs |
+//! | `axum-valid` | both of those |
+//! | `multipart` | axum's `Multipart` as an input |
+
+#![warn(missing_docs)]
+
+#[cfg(feature = "a2a")]
+mod a2a;
+mod agent;
+mod builder;
+mod jsonrpc;
+mod mcp;
+mod router;
+pub mod routing;
+mod server;
+mod stdio;
+pub mod testing;
+
+#[cfg(feature = "a2a")]
+pub use a2a::A2a;
+pub use agent::ResourceMetadata;
+pub use axum::BoxError;
+pub use builder::ServerBuilder;
+pub use mcp::Listing;
+pub use router::Router;
+pub use server::Server;
+/// Publishes a dispatching endpoint as one tool for each of its methods.
+///
+/// It stands above or below [`tool`]. The server writes each member's key into the named
+/// parameter, and agents never see it.
+///
+/// | Form | The members are |
+/// |---|---|
+/// | `family("methodId", source = "methods")` | what [`ServerBuilder::family_source`] returns; the parameter is in the path or the query |
+/// | `family("kind", variants)` | the variants of the body's tagged enum; the parameter is its tag |
+/// | `family("kind", variants(refund(destructive, name = "refund_order")))` | the same, with hints or a name for some |
+///
+/// `prefix = "v2_"` stands before each member's name, so that two families can share a source.
+///
+/// ```
+/// # use axum::Json;
+/// #[derive(serde::Deserialize, schemars::JsonSchema)]
+/// #[serde(tag = "kind", rename_all = "snake_case")]
+/// enum Command {
+///     /// Puts an order on hold.
+///     Hold { order: u64 },
+///     /// Cancels an order for good.
+///     Cancel { order: u64, reason: String },
+/// }
+///
+/// /// Runs a command.
+/// #[sezzlee::tool]
+/// #[sezzlee::family("kind", variants(cancel(destructive)))]
+/// async fn run(Json(command): Json<Command>) {}
+/// ```
+pub use sezzlee_macros::family;
+/// Publishes an axum handler as a tool, and leaves the function as it is.
+///
+/// The tool is named after the function and described by its doc comment. Its arguments come from
+/// the handler's extractors (see [`ToolInput`]), and its output schema from a returned `Json<T>`.
+///
+/// | Key | Meaning |
+/// |---|---|
+/// | `name`, `title`, `description` | String literals. A name is 1 to 64 of `A-Za-z0-9_-./` |
+/// | `read_only`, `destructive`, `idempotent`, `open_world` | Bare is true, `= false` is false, and unwritten is not published |
+/// | `tags("a")`, `keywords("b")` | Tags filter and rank a search; keywords only rank |
+/// | `route = "POST /orders/{id}"` | The method and full path, where the router cannot tell |
+/// | `hide(is_admin, "user.role")` | Not published, and refused if sent |
+/// | `fill(tenant = claim("tenant"), channel = "agent")` | Hidden, and written by the server |
+/// | `hide_output("user.token")` | Removed from the output schema and from results |
+/// | `header("If-Match")`, `cookie("locale")` | An optional string argument that is sent that way |
+/// | `path = T`, `query = T`, `body = T`, `output = T` | The type, where the signature does not show it; `()` means none |
+/// | `pinned` | Listed directly even under [`Listing::Search`] |
+/// | `skill` | Also offered over A2A |
+/// | `timeout_ms`, `max_result_bytes` | This tool's own [`Limits`] |
+pub use sezzlee_macros::tool;
+pub use sezzlee_runtime::{
+    BuildError, Caller, Content, Diagnostic, DiagnosticCode, Hints, Limits, Member, MemberKey,
+    Progress, ReloadError, SchemaStyle, Tool, Upload, ValidationErrors,
+    catalog::{Catalog, Changes},
+    declare::{ToolInput, ToolOutput},
+    invoke::CallRecord,
+    search::Embedder,
+};
+pub use stdio::Stdio;
+
+#[doc(hidden)]
+pub mod __private {
+    pub use sezzlee_runtime::{declare, linkme};
+}

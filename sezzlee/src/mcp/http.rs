@@ -1,0 +1,100 @@
+//! The Streamable HTTP transport.
+
+use std::{convert::Infallible, sync::Arc};
+
+use axum::{
+    body::{Body, Bytes},
+    extract::Request,
+    http::{
+        HeaderMap, HeaderValue, Method, StatusCode,
+        header::{ACCEPT, ALLOW, CONTENT_LENGTH},
+    },
+    response::{
+        IntoResponse, Response, Sse,
+        sse::{Event, KeepAlive},
+    },
+};
+use futures_util::{
+    StreamExt,
+    stream::{self, BoxStream},
+};
+
+use super::{Answer, Mcp, Reply, Transport, revision};
+use crate::{
+    agent::{Refusal, json_response},
+    jsonrpc::Id,
+};
+
+pub(crate) async fn serve(mcp: Arc<Mcp>, request: Request) -> Response {
+    respond(&mcp, request).await.unwrap_or_else(Refusal::into_response)
+}
+
+async fn respond(mcp: &Arc<Mcp>, request: Request) -> Result<Response, Refusal> {
+    let (request, body) = request.into_parts();
+    let visit = mcp.agent.admit(request).await?;
+    let headers = &visit.request.headers;
+    if visit.request.method != Method::POST {
+        return Ok(open_stream(mcp, &visit.request.method, headers));
+    }
+
+    let message = mcp.agent.read_json(headers, body).await?;
+    let transport = Transport { headers: Some(headers), can_stream: accepts_events(headers) };
+    Ok(match mcp.answer(&message, &visit, transport).await {
+        Reply::Nothing => StatusCode::ACCEPTED.into_response(),
+        Reply::Answer(answer) => plain(mcp, answer),
+        Reply::Stream(messages) => events(messages),
+    })
+}
+
+/// The handshake revisions get their change notices from a `GET`.
+fn open_stream(mcp: &Mcp, method: &Method, headers: &HeaderMap) -> Response {
+    match revision::of_headers(Some(headers)) {
+        Err(error) => json_response(StatusCode::BAD_REQUEST, error.to_message(Id::UNKNOWN)),
+        Ok(revision)
+            if method == Method::GET && !revision.is_stateless() && accepts_events(headers) =>
+        {
+            match mcp.list_changes() {
+                Ok(changes) => events(changes),
+                Err(error) => {
+                    json_response(StatusCode::SERVICE_UNAVAILABLE, error.to_message(Id::UNKNOWN))
+                }
+            }
+        }
+        Ok(_) => {
+            let refusal = Refusal::new(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "This is an MCP endpoint: POST a JSON-RPC message to it.",
+            );
+            ([(ALLOW, "GET, POST")], refusal.into_response()).into_response()
+        }
+    }
+}
+
+fn accepts_events(headers: &HeaderMap) -> bool {
+    let mut accepted = headers.get_all(ACCEPT).iter().filter_map(|accepted| accepted.to_str().ok());
+    accepted.any(|accepted| accepted.contains("text/event-stream"))
+}
+
+fn plain(mcp: &Mcp, Answer { status, start, rest, challenge }: Answer) -> Response {
+    let mut response = if rest.is_empty() {
+        json_response(status, start)
+    } else {
+        let length = HeaderValue::from(start.len() + rest.len());
+        let chunks = stream::iter([Bytes::from(start), rest].map(Ok::<_, Infallible>));
+        ([(CONTENT_LENGTH, length)], json_response(status, Body::from_stream(chunks)))
+            .into_response()
+    };
+    if let Some(challenge) = challenge {
+        mcp.agent.pass_on(challenge, &mut response);
+    }
+    response
+}
+
+fn events(messages: BoxStream<'static, Vec<u8>>) -> Response {
+    let events = messages.map(|message| {
+        Ok::<_, Infallible>(Event::default().data(String::from_utf8_lossy(&message)))
+    });
+    // The header keeps nginx from holding events back.
+    ([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default()))
+        .into_response()
+}

@@ -1,0 +1,189 @@
+//! A client for tests, which speaks MCP to a [`Server`] in process, without a socket.
+//!
+//! ```standalone_crate
+//! use serde_json::json;
+//! use sezzlee::{Caller, Router, Server, routing::get, testing::Client};
+//!
+//! /// Says who is calling.
+//! #[sezzlee::tool(read_only)]
+//! async fn whoami(caller: Caller) -> String {
+//!     caller.id().to_owned()
+//! }
+//!
+//! # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+//! let api = Router::new().route("/me", get(whoami));
+//! let server = Server::builder(api).authenticate(|_| async { Ok(None) }).build().await?;
+//!
+//! let alice = Client::new(&server).caller(Caller::new("alice"));
+//! assert_eq!(alice.call("whoami", json!({})).await?.text(), "alice");
+//! assert_eq!(Client::new(&server).list().await.unwrap_err().status(), 401);
+//! # Ok(()) }
+//! ```
+
+use axum::{
+    body::{Body, to_bytes},
+    http::{Method, Request, StatusCode, header::CONTENT_TYPE},
+};
+use serde::Serialize;
+use serde_json::{Value, json};
+use sezzlee_runtime::{Caller, sample_uri};
+use tower::ServiceExt;
+
+use crate::{Server, agent::Authenticated};
+
+/// An agent, as the server sees one. Every check and layer runs as it would for a real client.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Client {
+    server: Server,
+    path: String,
+    caller: Option<Caller>,
+    headers: Vec<(String, String)>,
+}
+
+impl Client {
+    /// A client without credentials.
+    pub fn new(server: &Server) -> Self {
+        let path = sample_uri(&server.parts.mcp_path).unwrap_or_default().to_string();
+        Self { server: server.clone(), path, caller: None, headers: Vec::new() }
+    }
+
+    /// Acts as `caller`, without asking `authenticate`. The router's own layers still need whatever
+    /// [`header`](Self::header) they check.
+    pub fn caller(mut self, caller: Caller) -> Self {
+        self.caller = Some(caller);
+        self
+    }
+
+    /// Sends a header with each request.
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.headers.push((name.into(), value.into()));
+        self
+    }
+
+    /// Sets the path to which requests go, for an endpoint whose path has captures.
+    pub fn path(mut self, path: impl Into<String>) -> Self {
+        self.path = path.into();
+        self
+    }
+
+    /// The listed tools, as `tools/list` gives them.
+    ///
+    /// # Errors
+    ///
+    /// If the request is refused.
+    pub async fn list(&self) -> Result<Vec<Value>, Error> {
+        let mut result = self.request("tools/list", "{}").await?;
+        Ok(result["tools"].as_array_mut().map(std::mem::take).unwrap_or_default())
+    }
+
+    /// The names on the first page that `search_tools` gives, best first.
+    ///
+    /// # Errors
+    ///
+    /// If the request or the query is refused, or the server does not use `Listing::Search`.
+    pub async fn search(&self, query: &str) -> Result<Vec<String>, Error> {
+        let page = self.call("search_tools", json!({ "query": query })).await?.json();
+        let results = page["results"]
+            .as_array()
+            .ok_or_else(|| Error { status: StatusCode::OK, body: page.to_string() })?;
+        Ok(results.iter().filter_map(|card| card["name"].as_str()).map(str::to_owned).collect())
+    }
+
+    /// Calls a tool. Its own failure is a result, for which [`ToolResult::is_error`] holds.
+    ///
+    /// # Errors
+    ///
+    /// If the request is refused, the tool is unknown to this caller, or it answers with a
+    /// challenge.
+    pub async fn call(&self, name: &str, arguments: impl Serialize) -> Result<ToolResult, Error> {
+        let arguments = serde_json::to_string(&arguments).map_err(Error::unsent)?;
+        self.request(
+            "tools/call",
+            &format!(r#"{{"name":{},"arguments":{arguments}}}"#, json!(name)),
+        )
+        .await
+        .map(ToolResult)
+    }
+
+    async fn request(&self, method: &str, params: &str) -> Result<Value, Error> {
+        let request = Request::builder()
+            .method(Method::POST)
+            .uri(&self.path)
+            .header(CONTENT_TYPE, "application/json");
+        let request =
+            self.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
+        let message =
+            format!(r#"{{"jsonrpc":"2.0","id":1,"method":"{method}","params":{params}}}"#);
+        let mut request = request.body(Body::from(message)).map_err(Error::unsent)?;
+        self.caller.clone().map(|caller| request.extensions_mut().insert(Authenticated(caller)));
+
+        let Ok(response) = self.server.clone().oneshot(request).await;
+        let status = response.status();
+        let body = to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
+        let result = serde_json::from_slice::<Value>(&body)
+            .ok()
+            .and_then(|mut answer| answer.get_mut("result").map(Value::take));
+        result
+            .filter(|_| status.is_success())
+            .ok_or_else(|| Error { status, body: String::from_utf8_lossy(&body).into() })
+    }
+}
+
+/// What an agent gets from a call.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolResult(Value);
+
+impl ToolResult {
+    /// Whether the call failed.
+    pub fn is_error(&self) -> bool {
+        self.0["isError"] == true
+    }
+
+    /// The first text block, or `""`.
+    pub fn text(&self) -> &str {
+        self.content().iter().find_map(|block| block["text"].as_str()).unwrap_or_default()
+    }
+
+    /// The first text block as JSON, or `null`. For a failure, `json()["error"]` is its code.
+    pub fn json(&self) -> Value {
+        serde_json::from_str(self.text()).unwrap_or_default()
+    }
+
+    /// The structured content, if the tool has an output schema.
+    pub fn structured(&self) -> Option<&Value> {
+        self.0.get("structuredContent")
+    }
+
+    /// Every content block.
+    pub fn content(&self) -> &[Value] {
+        self.0["content"].as_array().map_or(&[], Vec::as_slice)
+    }
+}
+
+/// A request that got no result.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the server answered {status}: {body}")]
+pub struct Error {
+    status: StatusCode,
+    body: String,
+}
+
+impl Error {
+    fn unsent(cause: impl std::fmt::Display) -> Self {
+        Self {
+            status: StatusCode::BAD_REQUEST,
+            body: format!("the request could not be written: {cause}"),
+        }
+    }
+
+    /// The HTTP status, which is 200 for a JSON-RPC error such as an unknown tool.
+    pub fn status(&self) -> StatusCode {
+        self.status
+    }
+
+    /// The body of the response.
+    pub fn body(&self) -> &str {
+        &self.body
+    }
+}
