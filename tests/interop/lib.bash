@@ -1,0 +1,200 @@
+# What the checks share. Begin a check with: source "$(dirname "$0")/lib.bash"
+set -euo pipefail
+
+HERE=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+ROOT=$(cd "$HERE/../.." && pwd)
+TARGET=$(cd "$ROOT" && realpath -m "${CARGO_TARGET_DIR:-target}")
+BIN=$TARGET/debug        # the programs that `build` makes
+WORK=$TARGET/interop     # what is installed, kept between runs
+SCRATCH=$(mktemp -d)     # this check's own files, removed when it ends
+mkdir -p "$WORK"
+
+export NO_PROXY="127.0.0.1,localhost${NO_PROXY:+,$NO_PROXY}"
+export no_proxy="127.0.0.1,localhost${no_proxy:+,$no_proxy}"
+
+fail() {
+    echo "error: $*" >&2
+    exit 1
+}
+
+# expect WHAT ACTUAL EXPECTED
+expect() {
+    [[ $2 == "$3" ]] || fail "$1: expected '$3', got '$2'"
+    echo "ok  $1"
+}
+
+# build CARGO_ARGUMENTS...
+build() {
+    (cd "$ROOT" && cargo build --quiet "$@")
+}
+
+# --- Processes
+
+declare -A PIDS=()
+
+listens() {
+    (exec 3<>"/dev/tcp/127.0.0.1/$1") 2>/dev/null
+}
+
+# Prints a port below the range that the kernel gives to outgoing connections.
+free_port() {
+    local port
+    while :; do
+        port=$((20000 + SRANDOM % 12000))
+        if ! grep -qs ":$(printf %04X "$port") " /proc/net/tcp /proc/net/tcp6 &&
+            mkdir "$SCRATCH/port-$port" 2>/dev/null; then
+            echo "$port"
+            return
+        fi
+    done
+}
+
+# spawn NAME COMMAND...: runs it until the check ends. Its output goes to $SCRATCH/NAME.log.
+spawn() {
+    local name=$1
+    shift
+    "$@" >>"$SCRATCH/$name.log" 2>&1 &
+    PIDS[$name]=$!
+}
+
+# await_port NAME PORT
+await_port() {
+    local deadline=$((SECONDS + 60))
+    until listens "$2"; do
+        kill -0 "${PIDS[$1]}" 2>/dev/null || fail "$1 ended before it listened on port $2"
+        ((SECONDS < deadline)) || fail "$1 does not listen on port $2"
+        sleep 0.1
+    done
+}
+
+# start NAME PORT COMMAND...: spawns it with $PORT set, and waits until it listens.
+start() {
+    local name=$1 port=$2
+    shift 2
+    spawn "$name" env PORT="$port" "$@"
+    await_port "$name" "$port"
+}
+
+# stop NAME [SIGNAL]: returns its exit status. After ten seconds it is killed.
+stop() {
+    local pid=${PIDS[$1]} deadline=$((SECONDS + 10))
+    unset "PIDS[$1]"
+    kill -"${2:-TERM}" "$pid" 2>/dev/null || true
+    while kill -0 "$pid" 2>/dev/null; do
+        ((SECONDS < deadline)) || kill -KILL "$pid"
+        sleep 0.05
+    done
+    wait "$pid"
+}
+
+# Starts the demo on SQLite, and sets DEMO_URL.
+start_demo() {
+    build -p demo
+    local port
+    port=$(free_port)
+    start demo "$port" env -u DATABASE_URL "$BIN/demo"
+    DEMO_URL=http://127.0.0.1:$port
+}
+
+clean_up() {
+    local status=$? name log
+    for name in "${!PIDS[@]}"; do stop "$name" 2>/dev/null || true; done
+    if ((status != 0)); then
+        for log in "$SCRATCH"/*.log; do
+            if [[ -s $log ]]; then echo "--- the end of ${log##*/}" && tail -n 20 "$log"; fi
+        done
+    fi
+    rm -rf "$SCRATCH"
+    exit "$status"
+}
+trap clean_up EXIT
+trap 'exit 130' INT TERM
+
+# --- Installing
+
+# once NAME FINGERPRINT COMMAND...: runs it unless it has succeeded with this fingerprint.
+once() {
+    local stamp=$WORK/$1.installed fingerprint=$2
+    shift 2
+    (
+        flock 9
+        if [[ ! -f $stamp || $(<"$stamp") != "$fingerprint" ]]; then
+            rm -f "$stamp"
+            "$@"
+            echo "$fingerprint" >"$stamp"
+        fi
+    ) 9>"$stamp.lock"
+}
+
+apt_get() {
+    local command=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
+    ((EUID == 0)) || command=(sudo "${command[@]}")
+    "${command[@]}" update
+    "${command[@]}" --yes --no-install-recommends "$@" >/dev/null
+}
+
+# need_program NAME: installs Debian's package of the same name, if the program is missing.
+need_program() {
+    command -v "$1" >/dev/null || apt_get install "$1"
+}
+
+# Puts Node 22 or later on PATH, with the programs of package.json. Its modules are in $NODE_MODULES.
+need_node() {
+    local version
+    version=$(node --version 2>/dev/null) || version=v0.
+    version=${version#v}
+    if ((${version%%.*} < 22)); then
+        once node 22 install_node
+        PATH=$WORK/node/bin:$PATH
+    fi
+    once npm "$(cksum <"$HERE/package.json")" install_node_modules
+    NODE_MODULES=$WORK/npm/node_modules
+    PATH=$NODE_MODULES/.bin:$PATH
+}
+
+install_node() {
+    command -v micromamba >/dev/null ||
+        fail "this check needs Node 22 or later on PATH, or micromamba with which to install it"
+    rm -rf "$WORK/node"
+    micromamba create --quiet --yes --prefix "$WORK/node" --channel conda-forge nodejs=22
+}
+
+install_node_modules() {
+    mkdir -p "$WORK/npm"
+    cp "$HERE/package.json" "$WORK/npm"
+    (cd "$WORK/npm" && npm install --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel=error)
+}
+
+# run_node SCRIPT ARGUMENTS...: runs an .mjs file of this folder, after need_node.
+run_node() {
+    # Node looks for modules beside the script, so it runs a copy.
+    cp "$HERE"/*.mjs "$SCRATCH"
+    ln -sfn "$NODE_MODULES" "$SCRATCH/node_modules"
+    timeout 120 node "$SCRATCH/$1" "${@:2}"
+}
+
+# run_python SCRIPT ARGUMENTS...: runs a file of this folder with the packages of requirements.txt.
+run_python() {
+    once pip "$(cksum <"$HERE/requirements.txt")" install_python_packages
+    timeout 120 "$WORK/python/bin/python" -B "$HERE/$1" "${@:2}"
+}
+
+install_python_packages() {
+    python3 -c 'import ensurepip' 2>/dev/null || apt_get install python3-venv
+    python3 -m venv --clear "$WORK/python"
+    "$WORK/python/bin/pip" install --quiet --disable-pip-version-check -r "$HERE/requirements.txt"
+}
+
+# unpack_debian PACKAGE...: unpacks them, and what they lack here, into $DEBIAN. Installing a
+# server's package would start a system service.
+unpack_debian() {
+    local archives=$WORK/debs-$1 archive
+    once "debs-$1" "$* $(cksum </var/lib/dpkg/status)" download_debian "$archives" "$@"
+    DEBIAN=$SCRATCH/debian
+    for archive in "$archives"/*.deb; do dpkg-deb --extract "$archive" "$DEBIAN"; done
+}
+
+download_debian() {
+    mkdir -p "$1/partial"
+    apt_get -o Dir::Cache::archives="$1" -o APT::Sandbox::User=root --download-only --reinstall install "${@:2}"
+}
