@@ -17,6 +17,10 @@ impl Errors {
         self.0.push(syn::Error::new(span, message));
     }
 
+    pub(crate) fn count(&self) -> usize {
+        self.0.len()
+    }
+
     pub(crate) fn keep<T>(&mut self, outcome: syn::Result<T>) -> Option<T> {
         outcome.map_err(|error| self.0.push(error)).ok()
     }

@@ -2,44 +2,45 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{
-    LitStr, PatType, ReturnType, Type,
-    ext::IdentExt,
-    parse_quote,
-    spanned::Spanned,
-    visit_mut::{self, VisitMut},
-};
+use syn::{LitStr, PatType, ReturnType, Type, ext::IdentExt};
 
 use crate::{
+    associated::handler_id,
     family::{Family, Members},
     handler::Handler,
     keys::Hints,
     tool::{Fill, FillValue},
-    type_checks::{assertion, type_checks},
+    type_checks::{assertion, ends, type_checks},
+    types::{erase_opaque, is_unit},
 };
 
-pub(crate) fn registration(handler: &Handler) -> TokenStream {
+/// `taken` are the paths of attributes that are never expanded. Naming them keeps a
+/// `use sezzlee::family` in use.
+pub(crate) fn registration(handler: &Handler, taken: &[syn::Path]) -> TokenStream {
     let (sezzlee, function) = (&handler.sezzlee, &handler.function.sig.ident);
     let fields = [identity(handler), signature(handler), written_keys(handler)];
-    let checks = type_checks(handler);
+    let (checks, allowances) = (type_checks(handler), handler.function.allowances());
 
     // Inside an `impl` this name is not in scope, so as a pattern it matches anything.
     let marker = format_ident!("_SEZZLEE_TOOL_{}", function.unraw().to_string().to_uppercase());
     let message = "a tool is a free function; move it out of the `impl`";
-    let is_free = assertion(function.span(), &quote!(!::core::matches!(false, #marker)), message);
+    let is_free = assertion(function, &quote!(!::core::matches!(false, #marker)), message);
 
     // The static keeps the macro's own spans: `forbid(unsafe_code)` would otherwise see linkme's.
     quote! {
+        #allowances
         const #marker: ::core::primitive::bool = {
             use #sezzlee::__private::declare::{self as __declare, probe::{self as __probe, Fallback as _}};
+            #(#[allow(unused_imports)] use #taken as _;)*
             #is_free
             #checks
-            #[#sezzlee::__private::linkme::distributed_slice(#sezzlee::__private::declare::SEZZLEE_TOOLS)]
-            #[linkme(crate = #sezzlee::__private::linkme)]
-            static DECLARATION: __declare::Declaration = __declare::Declaration {
+            const __DECLARATION: __declare::Declaration = __declare::Declaration {
                 #(#fields)*
                 ..__declare::Declaration::BLANK
             };
+            #[#sezzlee::__private::linkme::distributed_slice(#sezzlee::__private::declare::SEZZLEE_TOOLS)]
+            #[linkme(crate = #sezzlee::__private::linkme)]
+            static __REGISTERED: __declare::Declaration = __DECLARATION;
             true
         };
     }
@@ -49,8 +50,9 @@ fn identity(handler: &Handler) -> TokenStream {
     let function = &handler.function.sig.ident;
     let (name, suffix) = (handler.name(), format!("::{}", function.unraw()));
     let description = handler.description().unwrap_or_else(|| quote!(""));
+    let id = handler_id(function);
     quote! {
-        handler: __probe::handler_id(&#function),
+        handler: #id,
         function: ::core::concat!(::core::module_path!(), #suffix),
         name: #name,
         description: #description,
@@ -69,20 +71,23 @@ fn signature(handler: &Handler) -> TokenStream {
         tool.written.has("body") || !has_own_body,
     );
     let inputs = handler.parameters().map(|parameter| {
-        let (conditions, role) = (conditions(parameter), probe(&parameter.ty));
-        let role = on_type(&parameter.ty, quote!(&#role::ROLE));
-        quote!(#conditions __probe::describe::<#path, #query, #body, _>(#role))
+        let (conditions, role) = (conditions(parameter), probe(&handler.nameable(&parameter.ty)));
+        // These spans make the compiler's complaint about a missing schema underline the type.
+        let (first, last) = ends(&parameter.ty);
+        let role = quote_spanned!(last=> (&#role::ROLE));
+        let described = quote_spanned!(first=> __probe::describe::<#path, #query, #body, _> #role);
+        quote!(#conditions __probe::input(#described))
     });
     let reads_body =
         handler.parameters().next_back().filter(|last| conditions(last).is_empty()).map(|last| {
-            let probe = probe(&last.ty);
+            let probe = probe(&handler.nameable(&last.ty));
             quote!(reads_body: #probe::READS_BODY,)
         });
     let output = match (&tool.output, &handler.function.sig.output) {
         (Some(written), _) if !is_unit(written) => some(&schema_of(written)),
         (None, ReturnType::Type(_, returned)) => {
-            let mut returned = Type::clone(returned);
-            EraseOpaqueTypes::default().visit_type_mut(&mut returned);
+            let mut returned = handler.nameable(returned);
+            erase_opaque(&mut returned);
             let probe = probe(&returned);
             quote!(#probe::OUTPUT)
         }
@@ -179,14 +184,6 @@ pub(crate) fn probe(of_type: &Type) -> TokenStream {
     quote!(<__probe::Probe<#of_type>>)
 }
 
-/// Wraps an expression so that the compiler's complaints about it underline the user's type.
-fn on_type(of_type: &Type, expression: TokenStream) -> TokenStream {
-    let last =
-        of_type.to_token_stream().into_iter().last().map_or(of_type.span(), |token| token.span());
-    let call = quote_spanned!(last=> (#expression));
-    quote_spanned!(of_type.span()=> ::core::convert::identity #call)
-}
-
 /// A parameter's `#[cfg]` attributes, which what is said about it must repeat.
 pub(crate) fn conditions(parameter: &PatType) -> TokenStream {
     parameter
@@ -195,24 +192,4 @@ pub(crate) fn conditions(parameter: &PatType) -> TokenStream {
         .filter(|attribute| attribute.path().is_ident("cfg"))
         .map(ToTokens::to_token_stream)
         .collect()
-}
-
-fn is_unit(written: &Type) -> bool {
-    matches!(written, Type::Tuple(tuple) if tuple.elems.is_empty())
-}
-
-/// Replaces the types that cannot be named, `impl Trait` and `!`, with `()`.
-#[derive(Default)]
-pub(crate) struct EraseOpaqueTypes {
-    pub(crate) found: bool,
-}
-
-impl VisitMut for EraseOpaqueTypes {
-    fn visit_type_mut(&mut self, node: &mut Type) {
-        if matches!(node, Type::ImplTrait(_) | Type::Never(_)) {
-            self.found = true;
-            *node = parse_quote!(());
-        }
-        visit_mut::visit_type_mut(self, node);
-    }
 }

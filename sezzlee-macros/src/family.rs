@@ -1,12 +1,15 @@
 //! The keys of `#[sezzlee::family]`.
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::{Ident, LitStr, parse::ParseStream};
 
 use crate::{
     errors::Errors,
     keys::{self, HINTS, Hints},
 };
+
+pub(crate) const KEYS: [&str; 3] = ["source", "variants", "prefix"];
 
 const FORM: &str = r#"`family("methodId", source = "methods")`"#;
 
@@ -29,31 +32,32 @@ pub(crate) struct Variant {
 
 impl Family {
     /// `attribute` is where a mistake is shown that has no token of its own.
-    pub(crate) fn parse(tokens: TokenStream, attribute: Span, errors: &mut Errors) -> Option<Self> {
+    pub(crate) fn parse(
+        tokens: TokenStream,
+        attribute: &TokenStream,
+        errors: &mut Errors,
+    ) -> Option<Self> {
         let (parameter, rest) = split_parameter(tokens, attribute, errors)?;
         let (mut source, mut variants, mut prefix) = (None, None, None);
-        let written = keys::read_keys(
-            rest,
-            &["source", "variants", "prefix"],
-            errors,
-            |key, input, errors| {
-                match key.to_string().as_str() {
-                    "source" => source = Some(keys::value::<LitStr>(key, input, r#""methods""#)?),
-                    "prefix" => prefix = Some(keys::value(key, input, r#""v2_""#)?),
-                    _ => {
-                        variants = Some(Members::Variants {
-                            key: key.clone(),
-                            written: read_variants(key, input, errors)?,
-                        })
-                    }
+        let earlier_mistakes = errors.count();
+        let written = keys::read_keys(rest, &KEYS, errors, |key, input, errors| {
+            match key.to_string().as_str() {
+                "source" => source = Some(keys::value::<LitStr>(key, input, r#""methods""#)?),
+                "prefix" => prefix = Some(keys::value(key, input, r#""v2_""#)?),
+                _ => {
+                    variants = Some(Members::Variants {
+                        key: key.clone(),
+                        written: read_variants(key, input, errors)?,
+                    })
                 }
-                Ok(())
-            },
-        );
+            }
+            Ok(())
+        });
 
         match (written.key("source"), written.key("variants")) {
-            (None, None) => errors.at(
-                parameter.as_ref().map_or(attribute, LitStr::span),
+            // A key that could not be read may be the one that is missing.
+            (None, None) if errors.count() == earlier_mistakes => errors.on(
+                parameter.as_ref().map_or_else(|| attribute.clone(), ToTokens::to_token_stream),
                 "say where the members come from: add `source = \"name\"` for a run-time source, or `variants` for the body's enum",
             ),
             (Some(_), Some(variants)) => {
@@ -79,32 +83,46 @@ impl Family {
 /// Gives `None` if nothing is written at all.
 fn split_parameter(
     tokens: TokenStream,
-    attribute: Span,
+    attribute: &TokenStream,
     errors: &mut Errors,
 ) -> Option<(Option<LitStr>, TokenStream)> {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
     let is_comma =
         |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ',');
-    let missing = format!("name the parameter that selects the method first, as in {FORM}");
+    let missing =
+        format!("start with the name of the parameter that selects the member, as in {FORM}");
     let Some(first) = tokens.first() else {
-        errors.at(attribute, missing);
+        errors.on(attribute, missing);
         return None;
     };
+    let as_string = |token: &TokenTree| syn::parse2::<LitStr>(token.clone().into()).ok();
+    let after = |index: usize| tokens.iter().skip(index + 1).cloned().collect();
     let end = tokens.iter().position(is_comma).unwrap_or(tokens.len());
-    let after = tokens.iter().skip(end + 1).cloned().collect();
-    match (syn::parse2::<LitStr>(tokens[..end].iter().cloned().collect()), first) {
-        (Ok(parameter), _) if parameter.value().trim().is_empty() => {
+    match (as_string(first), first) {
+        (Some(parameter), _) if parameter.value().trim().is_empty() => {
             errors.on(parameter, format!("the parameter's name is empty; write it as in {FORM}"));
-            Some((None, after))
+            Some((None, after(end)))
         }
-        (Ok(parameter), _) => Some((Some(parameter), after)),
-        (_, TokenTree::Ident(key)) if key == "source" || key == "variants" => {
+        (Some(parameter), _) if end > 1 => {
+            errors.on(&tokens[1], "expected `,` after the parameter's name");
+            Some((Some(parameter), after(0)))
+        }
+        (Some(parameter), _) => Some((Some(parameter), after(end))),
+        (None, TokenTree::Ident(key)) if KEYS.iter().any(|known| key == known) => {
             errors.on(key, missing);
-            Some((None, tokens.iter().cloned().collect()))
+            // The parameter may stand further on, which is the same mistake.
+            let keys =
+                tokens.split_inclusive(is_comma).filter(|entry| as_string(&entry[0]).is_none());
+            Some((None, keys.flatten().cloned().collect()))
         }
-        _ => {
-            errors.on(first, format!("the parameter's name is a string, as in {FORM}"));
-            Some((None, after))
+        (None, TokenTree::Ident(name)) if end == 1 => {
+            errors.on(name, format!("the parameter's name is a string; write `\"{name}\"`"));
+            Some((None, after(end)))
+        }
+        (None, _) => {
+            let written: TokenStream = tokens[..end.max(1)].iter().cloned().collect();
+            errors.on(written, format!("the parameter's name is a bare string, as in {FORM}"));
+            Some((None, after(end)))
         }
     }
 }

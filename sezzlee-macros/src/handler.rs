@@ -3,9 +3,9 @@
 use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use syn::{Expr, ExprLit, FnArg, ItemFn, Lit, Meta, PatType, ext::IdentExt, spanned::Spanned};
+use syn::{FnArg, Ident, Meta, PatType, Type, ext::IdentExt};
 
-use crate::{errors::Errors, expand, family::Family, tool::Tool, valid};
+use crate::{errors::Errors, expand, family::Family, function::Function, tool::Tool, types, valid};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Attribute {
@@ -14,7 +14,7 @@ pub(crate) enum Attribute {
 }
 
 pub(crate) struct Handler {
-    pub(crate) function: ItemFn,
+    pub(crate) function: Function,
     pub(crate) tool: Tool,
     pub(crate) family: Option<Family>,
     /// Whether `family` is written, even if it could not be read.
@@ -31,7 +31,7 @@ impl Handler {
         item: TokenStream,
     ) -> TokenStream {
         let mut errors = Errors::default();
-        let Ok(mut function) = syn::parse2::<ItemFn>(item.clone()) else {
+        let Ok(mut function) = syn::parse2::<Function>(item.clone()) else {
             errors
                 .at(Span::call_site(), "this attribute goes on an axum handler: a free `async fn`");
             return quote!(#errors #item);
@@ -41,34 +41,11 @@ impl Handler {
             _ => format_ident!("sezzlee"),
         };
 
-        let (mut tool, mut family) = (None, None);
-        let mut consumed = Vec::new();
-        *(if first == Attribute::Tool { &mut tool } else { &mut family }) =
-            Some((arguments, Span::call_site()));
-        function.attrs.retain(|attribute| {
-            let (slot, name) = match which(attribute.path(), &dependency) {
-                Some(Attribute::Tool) => (&mut tool, "tool"),
-                Some(Attribute::Family) => (&mut family, "family"),
-                None => return true,
-            };
-            match (&slot, &attribute.meta) {
-                (Some(_), _) => errors
-                    .on(attribute, format!("`{name}` is written twice on this handler; keep one")),
-                (None, Meta::List(list)) => {
-                    *slot = Some((list.tokens.clone(), attribute.path().span()))
-                }
-                (None, Meta::Path(path)) => *slot = Some((TokenStream::new(), path.span())),
-                (None, Meta::NameValue(_)) => {
-                    errors.on(attribute, format!("write `#[sezzlee::{name}(..)]`"))
-                }
-            }
-            consumed.push(attribute.path().clone());
-            false
-        });
-        // Keeps a `use sezzlee::family` in use, though its attribute is never expanded.
-        let imports = quote!(#(const _: () = { #[allow(unused_imports)] use #consumed as _; };)*);
+        let mut written = Attributes::default();
+        *written.slot(first) = Some((arguments, quote!(#[here])));
+        function.attrs.retain(|attribute| !written.take(attribute, &dependency, &mut errors));
 
-        let Some((tool, _)) = tool else {
+        let Some((tool, _)) = written.tool else {
             errors.at(
                 Span::call_site(),
                 "a family is a kind of tool; add `#[sezzlee::tool]` to this handler",
@@ -77,16 +54,15 @@ impl Handler {
         };
         let handler = Self {
             tool: Tool::parse(tool, &mut errors),
-            is_family: family.is_some(),
-            family: family.and_then(|(tokens, span)| Family::parse(tokens, span, &mut errors)),
+            is_family: written.family.is_some(),
+            family: (written.family)
+                .and_then(|(tokens, attribute)| Family::parse(tokens, &attribute, &mut errors)),
             function,
             sezzlee: quote!(::#dependency),
         };
         valid::check_keys(&handler, &mut errors);
-        let registration = valid::check_signature(&handler.function.sig, &mut errors).then(|| {
-            let registration = expand::registration(&handler);
-            quote!(#imports #registration)
-        });
+        let registration = valid::check_signature(&handler.function.sig, &mut errors)
+            .then(|| expand::registration(&handler, &written.taken));
         let function = &handler.function;
         quote!(#errors #function #registration)
     }
@@ -105,36 +81,73 @@ impl Handler {
         })
     }
 
+    /// A type of the signature, as code outside the function can name it.
+    pub(crate) fn nameable(&self, written: &Type) -> Type {
+        types::with_static_lifetimes(written, &self.function.sig.generics)
+    }
+
     /// An expression for the description, or `None` if there is none.
     pub(crate) fn description(&self) -> Option<TokenStream> {
-        if let Some(description) = &self.tool.description {
-            return (!description.value().trim().is_empty()).then(|| description.to_token_stream());
+        match &self.tool.description {
+            Some(text) => (!text.value().trim().is_empty()).then(|| text.to_token_stream()),
+            None => self.function.docs(),
         }
-        let docs: Vec<&Expr> = (self.function.attrs.iter())
-            .filter(|attribute| attribute.path().is_ident("doc"))
-            .filter_map(|attribute| Some(&attribute.meta.require_name_value().ok()?.value))
-            .collect();
-        let line = |doc: &&Expr| match doc {
-            Expr::Lit(ExprLit { lit: Lit::Str(line), .. }) => Some(line.value()),
-            _ => None,
-        };
-        let Some(lines) = docs.iter().map(line).collect::<Option<Vec<String>>>() else {
-            // A doc such as `include_str!(..)` has no text until the compiler expands it.
-            return Some(quote!(::core::concat!(#(#docs, "\n"),*).trim_ascii()));
-        };
-        let lines: Vec<&str> =
-            lines.iter().map(|line| line.strip_prefix(' ').unwrap_or(line).trim_end()).collect();
-        let text = lines.join("\n");
-        (!text.trim().is_empty()).then(|| text.trim().to_token_stream())
     }
 }
 
-/// Recognises our attributes, and not another crate's `tool`.
-fn which(path: &syn::Path, dependency: &syn::Ident) -> Option<Attribute> {
-    let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
-    let (name, module) = (names.next()?, names.next());
-    let is_ours = module.is_none_or(|module| module == dependency || module == "sezzlee");
-    [("tool", Attribute::Tool), ("family", Attribute::Family)]
-        .into_iter()
-        .find_map(|(known, attribute)| (is_ours && name == known).then_some(attribute))
+/// An attribute's arguments, and tokens that span all of it.
+type Slot = Option<(TokenStream, TokenStream)>;
+
+/// Our attributes on one function.
+#[derive(Default)]
+struct Attributes {
+    tool: Slot,
+    family: Slot,
+    /// The paths of those that were taken off the function, and so are never expanded.
+    taken: Vec<syn::Path>,
+}
+
+impl Attributes {
+    fn slot(&mut self, attribute: Attribute) -> &mut Slot {
+        match attribute {
+            Attribute::Tool => &mut self.tool,
+            Attribute::Family => &mut self.family,
+        }
+    }
+
+    /// Says whether `attribute` is one of ours.
+    fn take(
+        &mut self,
+        attribute: &syn::Attribute,
+        dependency: &Ident,
+        errors: &mut Errors,
+    ) -> bool {
+        let mut names = attribute.path().segments.iter().rev().map(|segment| &segment.ident);
+        let (name, slot) = match names.next() {
+            Some(name) if name == "tool" => (name, self.slot(Attribute::Tool)),
+            Some(name) if name == "family" => (name, self.slot(Attribute::Family)),
+            _ => return false,
+        };
+        // The missing one may come through any re-export; a second `tool` may be another crate's.
+        let is_certain =
+            names.next().is_none_or(|module| module == dependency || module == "sezzlee");
+        match (&slot, &attribute.meta) {
+            (Some(_), _) if !is_certain => return false,
+            (Some(_), _) => {
+                errors
+                    .on(attribute, format!("`{name}` is written twice on this handler; keep one"));
+            }
+            (None, Meta::List(list)) => {
+                *slot = Some((list.tokens.clone(), attribute.to_token_stream()))
+            }
+            (None, Meta::Path(_)) => {
+                *slot = Some((TokenStream::new(), attribute.to_token_stream()))
+            }
+            (None, Meta::NameValue(_)) => {
+                errors.on(attribute, format!("write `#[sezzlee::{name}(..)]`"))
+            }
+        }
+        self.taken.push(attribute.path().clone());
+        true
+    }
 }

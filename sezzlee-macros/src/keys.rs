@@ -2,12 +2,12 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use syn::{
-    Ident, LitBool, LitStr, Token,
+    Ident, LitBool, LitStr, Token, Type,
     ext::IdentExt,
     parse::{Parse, ParseStream, Parser},
 };
 
-use crate::errors::Errors;
+use crate::{errors::Errors, family, tool};
 
 pub(crate) const HINTS: [&str; 4] = ["read_only", "destructive", "idempotent", "open_world"];
 
@@ -38,42 +38,63 @@ pub(crate) fn read_keys(
             .map_err(|error| expected(&error, &format!("one of {}", quoted(known))))?;
         let name = key.to_string();
         if !known.contains(&name.as_str()) {
-            let meant = closest(&name, known);
+            let (meant, mend) = mend_unknown(&name, known);
             // The mend for a misspelt key also mends its absence.
             written.0.extend(meant.map(|meant| Ident::new(meant, key.span())));
-            let mend = meant.map_or_else(
-                || format!("the keys are {}", quoted(known)),
-                |meant| format!("write `{meant}`"),
-            );
             return Err(syn::Error::new(key.span(), format!("unknown key `{name}`; {mend}")));
         }
         if written.has(&name) {
-            return Err(syn::Error::new(
-                key.span(),
-                format!("`{name}` is written twice; keep one"),
-            ));
+            let is_list = input.peek(syn::token::Paren);
+            let mend = if is_list { "put all of its items in one list" } else { "keep one" };
+            return Err(syn::Error::new(key.span(), format!("`{name}` is written twice; {mend}")));
         }
         written.0.push(key.clone());
-        read(&key, input, errors)?;
-        if input.is_empty() || input.peek(Token![,]) {
-            Ok(())
-        } else {
-            Err(input.error("expected `,` between keys"))
-        }
+        read(&key, input, errors)
     };
     let all = |input: ParseStream<'_>| {
         while !input.is_empty() {
             let outcome = entry(input, errors);
-            errors.keep(outcome);
-            while !input.is_empty() && input.parse::<Option<Token![,]>>()?.is_none() {
-                input.parse::<TokenTree>()?;
+            if errors.keep(outcome).is_some() && !input.is_empty() && !input.peek(Token![,]) {
+                errors.at(input.span(), "expected `,` between keys");
+                if known
+                    .iter()
+                    .any(|key| input.cursor().ident().is_some_and(|(next, _)| next == key))
+                {
+                    continue;
+                }
             }
+            skip_past_comma(input)?;
         }
         Ok(())
     };
     let outcome = all.parse2(tokens);
     errors.keep(outcome);
     written
+}
+
+fn skip_past_comma(input: ParseStream<'_>) -> syn::Result<()> {
+    // The comma of `= Map<K, V>` does not end the key.
+    if input.parse::<Option<Token![=]>>()?.is_some() && input.fork().parse::<Type>().is_ok() {
+        input.parse::<Type>()?;
+    }
+    while !input.is_empty() && input.parse::<Option<Token![,]>>()?.is_none() {
+        input.parse::<TokenTree>()?;
+    }
+    Ok(())
+}
+
+/// The key that was probably meant, and what to do.
+fn mend_unknown(name: &str, known: &[&'static str]) -> (Option<&'static str>, String) {
+    if tool::KEYS.contains(&name) && known == family::KEYS {
+        return (None, "move it to `#[sezzlee::tool(..)]`".into());
+    }
+    if family::KEYS.contains(&name) && known == tool::KEYS {
+        return (None, "move it to `#[sezzlee::family(..)]`".into());
+    }
+    match closest(name, known) {
+        Some(meant) => (Some(meant), format!("write `{meant}`")),
+        None => (None, format!("the keys are {}", quoted(known))),
+    }
 }
 
 fn closest(name: &str, known: &[&'static str]) -> Option<&'static str> {
@@ -125,10 +146,17 @@ pub(crate) fn list<T>(
     item: fn(ParseStream<'_>) -> syn::Result<T>,
 ) -> syn::Result<Vec<T>> {
     let form = format!("`{key}({example})`");
-    let items = parenthesised(input)
-        .ok_or_else(|| syn::Error::new(key.span(), format!("expected {form}")))?;
-    let parse = |input: ParseStream<'_>| input.parse_terminated(item, Token![,]);
-    let items = parse.parse2(items.stream()).map_err(|error| expected(&error, &form))?;
+    if !input.peek(syn::token::Paren) {
+        return Err(syn::Error::new(key.span(), format!("expected {form}")));
+    }
+    let group: TokenTree = input.parse()?;
+    // Parsed with its parentheses, so that an item that is cut short is shown at the closing one.
+    let parse = |input: ParseStream<'_>| {
+        let items;
+        syn::parenthesized!(items in input);
+        items.parse_terminated(item, Token![,])
+    };
+    let items = parse.parse2(group.into()).map_err(|error| expected(&error, &form))?;
     Ok(items.into_iter().collect())
 }
 

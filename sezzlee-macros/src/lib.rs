@@ -1,13 +1,16 @@
 //! The attributes of [sezzlee](https://docs.rs/sezzlee), which re-exports and documents them.
 
+mod associated;
 mod errors;
 mod expand;
 mod family;
+mod function;
 mod handler;
 mod keys;
 mod route;
 mod tool;
 mod type_checks;
+mod types;
 mod valid;
 
 use proc_macro::TokenStream;

@@ -48,6 +48,10 @@ fn captures(path: &str) -> Result<Vec<String>, String> {
         if let Some(name) = segment.strip_prefix(':') {
             return Err(format!("axum 0.8 writes a capture as `{{{name}}}`, not `:{name}`"));
         }
+        if let Some(name) = segment.strip_prefix('*') {
+            let name = if name.is_empty() { "rest" } else { name };
+            return Err(format!("axum 0.8 writes a wildcard as `{{*{name}}}`, not `{segment}`"));
+        }
         if !segment.contains(['{', '}']) {
             continue;
         }

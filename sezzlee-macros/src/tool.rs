@@ -12,7 +12,7 @@ use crate::{
     route::Route,
 };
 
-const KEYS: [&str; 23] = [
+pub(crate) const KEYS: [&str; 23] = [
     "name",
     "title",
     "description",
@@ -109,6 +109,10 @@ impl Tool {
             "hide_output" => self.hide_output = fields()?,
             "header" => self.headers = texts(r#""If-Match""#)?,
             "cookie" => self.cookies = texts(r#""locale""#)?,
+            "path" if input.peek2(LitStr) => {
+                let message = "`path` is the type of the path's captures; for the path itself, write `route = \"GET /orders/{id}\"`";
+                return Err(syn::Error::new(key.span(), message));
+            }
             "path" => self.path = of_type()?,
             "query" => self.query = of_type()?,
             "body" => self.body = of_type()?,

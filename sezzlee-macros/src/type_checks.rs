@@ -4,7 +4,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{PatType, spanned::Spanned};
+use syn::PatType;
 
 use crate::{
     expand::{conditions, probe},
@@ -19,18 +19,27 @@ pub(crate) fn type_checks(handler: &Handler) -> TokenStream {
     checks
 }
 
-pub(crate) fn assertion(span: Span, condition: &TokenStream, message: &str) -> TokenStream {
-    quote_spanned!(span=> const _: () = ::core::assert!(#condition, "{}", #message);)
+pub(crate) fn assertion(on: impl ToTokens, condition: &TokenStream, message: &str) -> TokenStream {
+    let (first, last) = ends(on);
+    let arguments = quote_spanned!(last=> (#condition, "{}", #message));
+    let assert = quote_spanned!(first=> ::core::assert!);
+    quote!(const _: () = #assert #arguments;)
 }
 
-/// Whether `predicate` holds for the kind of any of `parameters`.
-fn any<'a>(parameters: impl Iterator<Item = &'a PatType>, predicate: &str) -> TokenStream {
-    let predicate = syn::Ident::new(predicate, Span::call_site());
-    let kinds = parameters.map(|parameter| {
-        let (conditions, probe) = (conditions(parameter), probe(&parameter.ty));
-        quote!(#conditions #probe::KIND)
+/// The spans of the first and last token, which stable Rust cannot join.
+pub(crate) fn ends(tokens: impl ToTokens) -> (Span, Span) {
+    let mut spans = tokens.into_token_stream().into_iter().map(|token| token.span());
+    let first = spans.next().unwrap_or_else(Span::call_site);
+    (first, spans.last().unwrap_or(first))
+}
+
+/// The list of the probe's `constant` for each of `parameters`.
+fn each(handler: &Handler, parameters: &[&PatType], constant: &TokenStream) -> TokenStream {
+    let values = parameters.iter().map(|parameter| {
+        let (conditions, probe) = (conditions(parameter), probe(&handler.nameable(&parameter.ty)));
+        quote!(#conditions #probe::#constant)
     });
-    quote!(__probe::#predicate(&[#(#kinds),*]))
+    quote!(&[#(#values),*])
 }
 
 fn one_body(handler: &Handler) -> TokenStream {
@@ -39,46 +48,42 @@ fn one_body(handler: &Handler) -> TokenStream {
     else {
         return TokenStream::new();
     };
-    let (in_last, in_earlier) =
-        (any([*last].into_iter(), "has_body"), any(earlier.iter().copied(), "has_body"));
+    let [last_kind, earlier_kinds] =
+        [&[*last], earlier].map(|parameters| each(handler, parameters, &quote!(KIND)));
+    let both = quote!(__probe::has_body(#last_kind) && __probe::has_body(#earlier_kinds));
     let message = "a request has one body, and an earlier parameter reads it already; merge the two types into one extractor";
-    assertion(last.ty.span(), &quote!(!(#in_last && #in_earlier)), message)
+    assertion(&last.ty, &quote!(!(#both)), message)
 }
 
 fn path_fits_route(handler: &Handler) -> Option<TokenStream> {
     let route = handler.tool.route.as_ref()?;
     let count = route.captures.len();
-    let lengths = handler.parameters().map(|parameter| {
-        let (conditions, probe) = (conditions(parameter), probe(&parameter.ty));
-        quote!(#conditions #probe::PATH_TUPLE_LEN)
-    });
+    let lengths = each(handler, &Vec::from_iter(handler.parameters()), &quote!(PATH_TUPLE_LEN));
+    let captures = match count {
+        0 => "no capture".to_owned(),
+        1 => "1 capture".to_owned(),
+        _ => format!("{count} captures"),
+    };
     let message = format!(
-        "this route has {count} capture(s), and the handler's `Path` tuple has another number of elements; write the full \
-         path, with the captures of any `nest` prefix, and one element for each"
+        "this route has {captures}, and the handler's `Path` tuple has a different length; write the full path, with any \
+         `nest` prefix, and one element for each capture"
     );
-    Some(assertion(
-        route.literal.span(),
-        &quote!(__probe::all_fit(&[#(#lengths),*], #count)),
-        &message,
-    ))
+    Some(assertion(&route.literal, &quote!(__probe::all_fit(#lengths, #count)), &message))
 }
 
 fn family_has_its_input(handler: &Handler) -> Option<TokenStream> {
     let (family, tool) = (handler.family.as_ref()?, &handler.tool);
     let parameter = family.parameter.value();
+    let kinds = each(handler, &Vec::from_iter(handler.parameters()), &quote!(KIND));
     let has = |key, predicate| {
-        if tool.written.has(key) {
-            true.to_token_stream()
-        } else {
-            any(handler.parameters(), predicate)
-        }
+        if tool.written.has(key) { quote!(true) } else { quote!(__probe::#predicate(#kinds)) }
     };
-    let (has_path, has_query) = (has("path", "has_path"), has("query", "has_query"));
+    let (has_path, has_query) = (has("path", quote!(has_path)), has("query", quote!(has_query)));
 
     Some(match (&family.members, &tool.route) {
         (Members::Variants { key, .. }, _) => {
             let message = "`variants` publishes the variants of the request body; take the tagged enum as `Json<YourEnum>`";
-            assertion(key.span(), &has("body", "has_json"), message)
+            assertion(key, &has("body", quote!(has_json)), message)
         }
         (Members::Source(_), Some(route)) if !route.captures.contains(&parameter) => {
             let message = format!(
@@ -86,14 +91,14 @@ fn family_has_its_input(handler: &Handler) -> Option<TokenStream> {
                  route, or name one of its captures",
                 route.path
             );
-            assertion(family.parameter.span(), &has_query, &message)
+            assertion(&family.parameter, &has_query, &message)
         }
         (Members::Source(_), _) => {
             let message = format!(
                 "the server writes each member's key into `{parameter}`, and this handler reads neither its path nor its \
                  query; add a `Path` or `Query` parameter"
             );
-            assertion(family.parameter.span(), &quote!(#has_path || #has_query), &message)
+            assertion(&family.parameter, &quote!(#has_path || #has_query), &message)
         }
     })
 }

@@ -1,20 +1,19 @@
 //! The checks that need no types.
 
-use syn::{FnArg, LitStr, Safety, Signature, Type, visit_mut::VisitMut};
+use syn::{FnArg, GenericParam, LitStr, ReturnType, Safety, Signature, Type};
 
 use crate::{
     errors::Errors,
-    expand::EraseOpaqueTypes,
     family::{Family, Members},
     handler::Handler,
+    types::mentions,
 };
 
-const NAME_RULE: &str = "a tool's name is 1 to 64 of `A-Za-z0-9_-./`";
+const NAME_RULE: &str = "a tool's name is 1 to 64 of the characters `A-Za-z0-9_-./`";
 
-/// Headers that say who is calling, or how the request is framed and routed.
-const RESERVED_HEADERS: [&str; 27] = [
+/// Headers that say who is calling, or from where.
+const IDENTITY_HEADERS: [&str; 14] = [
     "authorization",
-    "cookie",
     "api-key",
     "apikey",
     "x-api-key",
@@ -27,6 +26,12 @@ const RESERVED_HEADERS: [&str; 27] = [
     "forwarded",
     "x-real-ip",
     "user-agent",
+    "traceparent",
+];
+const IDENTITY_HEADER_PREFIXES: [&str; 2] = ["x-forwarded-", "proxy-"];
+
+/// Headers that say how the request is framed and routed.
+const FRAMING_HEADERS: [&str; 12] = [
     "x-http-method-override",
     "content-length",
     "content-type",
@@ -39,9 +44,7 @@ const RESERVED_HEADERS: [&str; 27] = [
     "te",
     "trailer",
     "expect",
-    "traceparent",
 ];
-const RESERVED_HEADER_PREFIXES: [&str; 2] = ["x-forwarded-", "proxy-"];
 
 /// Says whether the signature is one that a registration can be written for.
 pub(crate) fn check_signature(signature: &Signature, errors: &mut Errors) -> bool {
@@ -56,7 +59,8 @@ pub(crate) fn check_signature(signature: &Signature, errors: &mut Errors) -> boo
     if let Safety::Unsafe(keyword) = &signature.safety {
         refuse(keyword, "axum cannot call an `unsafe fn`; remove `unsafe`");
     }
-    if !signature.generics.params.is_empty() {
+    if !signature.generics.params.iter().all(|generic| matches!(generic, GenericParam::Lifetime(_)))
+    {
         refuse(
             &signature.generics,
             "a tool has one schema, so it cannot be generic; write a handler for the concrete type that calls this one",
@@ -68,7 +72,7 @@ pub(crate) fn check_signature(signature: &Signature, errors: &mut Errors) -> boo
                 receiver,
                 "a tool is a free function; take `State<T>` in place of `self`, and move it out of the `impl`",
             ),
-            FnArg::Typed(parameter) if is_opaque(&parameter.ty) => {
+            FnArg::Typed(parameter) if mentions(&parameter.ty, "impl") => {
                 refuse(
                     &parameter.ty,
                     "`impl Trait` makes a handler generic; write the concrete type",
@@ -77,20 +81,32 @@ pub(crate) fn check_signature(signature: &Signature, errors: &mut Errors) -> boo
             FnArg::Typed(_) => {}
         }
     }
+    if let Some(own) = type_with_self(signature).filter(|_| signature.receiver().is_none()) {
+        refuse(
+            own,
+            "a tool is a free function; move it out of the `impl`, and name the type in place of `Self`",
+        );
+    }
     is_sound
 }
 
-fn is_opaque(parameter: &Type) -> bool {
-    let mut eraser = EraseOpaqueTypes::default();
-    eraser.visit_type_mut(&mut parameter.clone());
-    eraser.found
+fn type_with_self(signature: &Signature) -> Option<&Type> {
+    let parameters = signature.inputs.iter().filter_map(|parameter| match parameter {
+        FnArg::Typed(parameter) => Some(&*parameter.ty),
+        FnArg::Receiver(_) => None,
+    });
+    let returned = match &signature.output {
+        ReturnType::Type(_, returned) => Some(&**returned),
+        ReturnType::Default => None,
+    };
+    parameters.chain(returned).find(|written| mentions(written, "Self"))
 }
 
 pub(crate) fn check_keys(handler: &Handler, errors: &mut Errors) {
     let (tool, function) = (&handler.tool, &handler.function.sig.ident);
     match &tool.name {
         _ if handler.is_family || is_name(&handler.name()) => {}
-        Some(name) => errors.on(name, NAME_RULE),
+        Some(name) => errors.on(name, bad_name(&name.value())),
         None if tool.written.has("name") => {}
         None => errors.on(function, format!("{NAME_RULE}; add `name = \"..\"`")),
     }
@@ -127,12 +143,11 @@ pub(crate) fn check_keys(handler: &Handler, errors: &mut Errors) {
     check_headers(&tool.headers, &tool.cookies, errors);
 
     if handler.is_family {
-        let keys =
-            [("name", "its own name"), ("title", "its own title"), ("body", "its own body schema")];
+        let keys = [("name", "name"), ("title", "title"), ("body", "body schema")];
         for (key, own) in
             keys.into_iter().filter_map(|(key, own)| Some((tool.written.key(key)?, own)))
         {
-            errors.on(key, format!("each member of a family has {own}; remove `{key}`"));
+            errors.on(key, format!("each member of a family has its own {own}; remove `{key}`"));
         }
     }
     if let Some(family) = &handler.family {
@@ -156,10 +171,16 @@ fn check_family(family: &Family, taken_out: &[&LitStr], errors: &mut Errors) {
         }
         Members::Source(_) => Vec::new(),
     };
-    for name in
-        variant_names.into_iter().chain(&family.prefix).filter(|name| !is_name(&name.value()))
-    {
-        errors.on(name, NAME_RULE);
+    for name in variant_names.into_iter().filter(|name| !is_name(&name.value())) {
+        errors.on(name, bad_name(&name.value()));
+    }
+    if let Some(prefix) = family.prefix.as_ref().filter(|prefix| !is_name(&prefix.value())) {
+        errors.on(
+            prefix,
+            format!(
+                "the prefix starts each member's name, and {NAME_RULE}; write one such as \"v2_\""
+            ),
+        );
     }
 }
 
@@ -176,18 +197,43 @@ fn check_headers(headers: &[LitStr], cookies: &[LitStr], errors: &mut Errors) {
             "not a header or cookie name; use letters, digits and `-`, as in \"If-Match\"",
         );
     }
-    for header in headers {
+    for (index, header) in headers.iter().enumerate() {
         let name = header.value().to_ascii_lowercase();
-        if RESERVED_HEADERS.contains(&name.as_str())
-            || RESERVED_HEADER_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-        {
-            let message = format!(
-                "a model must not choose `{}`, which identifies the caller or frames the request; remove it \
-                 (`.forward_header(..)` passes on a header of the agent's own request)",
-                header.value()
-            );
-            errors.on(header, message);
+        if headers[..index].iter().any(|earlier| earlier.value().eq_ignore_ascii_case(&name)) {
+            errors
+                .on(header, format!("the header `{}` is written twice; keep one", header.value()));
         }
+        if let Some(reason) = why_reserved(&name) {
+            errors.on(header, format!("a model must not choose `{}`, {reason}", header.value()));
+        }
+    }
+}
+
+fn why_reserved(header: &str) -> Option<&'static str> {
+    if header == "cookie" {
+        Some(
+            "which may hold a session; name each cookie that it may set, as in `cookie(\"locale\")`",
+        )
+    } else if FRAMING_HEADERS.contains(&header) {
+        Some("which frames the request; remove it")
+    } else if IDENTITY_HEADERS.contains(&header)
+        || IDENTITY_HEADER_PREFIXES.iter().any(|prefix| header.starts_with(prefix))
+    {
+        Some(
+            "which identifies the caller; remove it (`.forward_header(..)` passes on a header of the agent's own request)",
+        )
+    } else {
+        None
+    }
+}
+
+fn bad_name(name: &str) -> String {
+    let words = name.split(|letter: char| !is_name(letter.encode_utf8(&mut [0; 4])));
+    let mended = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
+    match name.chars().count() {
+        length @ 65.. => format!("{NAME_RULE}, and this one has {length}; shorten it"),
+        _ if name.is_ascii() && is_name(&mended) => format!("{NAME_RULE}; write \"{mended}\""),
+        _ => format!("{NAME_RULE}; write one such as \"list_orders\""),
     }
 }
 

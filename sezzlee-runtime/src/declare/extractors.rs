@@ -48,6 +48,7 @@ pub enum BodySlot {}
 // No impl asks for `JsonSchema`: a `Query<T>` without it must be an error, not context.
 macro_rules! extractor {
     ($(<$generic:ident>)? for $extractor:ty, $slot:ty, $data:ty, $kind:expr) => {
+        #[diagnostic::do_not_recommend]
         impl$(<$generic>)? Extractor for $extractor {
             type Slot = $slot;
             type Data = $data;
@@ -67,6 +68,7 @@ extractor!(<T> for Form<T>, FormSlot, T, InputKind::Body(Encoding::Form(Lists::R
 extractor!(for String, BodySlot, String, InputKind::Body(Encoding::Text));
 extractor!(for Bytes, BodySlot, Upload, InputKind::Body(Encoding::Bytes));
 
+#[diagnostic::do_not_recommend]
 impl<E: Extractor> Extractor for Option<E> {
     type Slot = E::Slot;
     type Data = E::Data;

@@ -26,6 +26,9 @@ pub struct Arguments<Slot, E>(PhantomData<(Slot, E)>);
 /// A parameter that does not.
 pub struct Context;
 
+/// Stands in for what the expansion cannot name, such as an `impl Trait`. It has no schema.
+pub struct Unknown;
+
 pub trait Fallback {
     const ROLE: Context = Context;
     const KIND: Option<InputKind> = None;
@@ -56,7 +59,8 @@ impl<T: ToolOutput<Data: JsonSchema>> Probe<T> {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is part of a tool, so it needs a JSON Schema",
     label = "`{Self}` does not implement `JsonSchema`",
-    note = "add `#[derive(schemars::JsonSchema)]` to it, or name a type that has it with `path = T`, `query = T` or `body = T`"
+    note = "add `#[derive(schemars::JsonSchema)]` to it, or to the type inside it that lacks it",
+    note = "for another crate's type, turn on its feature of schemars (`uuid1`, `chrono04`), or name a stand-in with `path = T`, `query = T` or `body = T`"
 )]
 pub trait HasSchema {
     const SCHEMA: SchemaFn;
@@ -67,52 +71,73 @@ impl<T: JsonSchema> HasSchema for T {
     const SCHEMA: SchemaFn = SchemaGenerator::subschema_for::<T>;
 }
 
-/// Describes a parameter. A flag is set where the attribute stands in for that slot's type, which
-/// then needs no schema.
+/// What a parameter's types must provide. A flag is set where the attribute stands in for that
+/// slot's type, which then needs nothing.
+///
+/// No impl has bounds: they are all on [`input`], so that an error names none of this machinery.
 pub trait Describe<const PATH: bool, const QUERY: bool, const BODY: bool> {
-    const INPUT: Option<Input>;
+    /// The type that needs a schema, or `()`.
+    type Data;
+    /// The type that is read from a query string or a form, or `()`.
+    type Queried;
+    const NEEDS: Option<Needs>;
 }
 
+#[derive(Clone, Copy)]
+pub struct Needs {
+    kind: InputKind,
+    optional: bool,
+    schema: bool,
+}
+
+pub struct Described<Data, Queried>(Option<Needs>, PhantomData<fn(Data, Queried)>);
+
 impl<const P: bool, const Q: bool, const B: bool> Describe<P, Q, B> for Context {
-    const INPUT: Option<Input> = None;
+    type Data = ();
+    type Queried = ();
+    const NEEDS: Option<Needs> = None;
 }
 
 macro_rules! describe {
-    ($slot:ty, [$($free:ident),*], <$($own:tt),*>, <$($replaced:tt),*>, $try_query:expr $(, $bound:path)?) => {
-        impl<E: Extractor, $(const $free: bool),*> Describe<$($own),*> for Arguments<$slot, E>
-        where
-            E::Data: HasSchema $(+ $bound)?,
-        {
-            const INPUT: Option<Input> = input::<E>(Some(<E::Data as HasSchema>::SCHEMA), $try_query);
-        }
-
-        impl<E: Extractor, $(const $free: bool),*> Describe<$($replaced),*> for Arguments<$slot, E> {
-            const INPUT: Option<Input> = input::<E>(None, None);
+    ($slot:ty, [$($free:ident),*], <$($own:tt),*>, <$($replaced:tt),*>, $queried:ty) => {
+        describe!(@ $slot, [$($free),*], <$($own),*>, E::Data, $queried, true);
+        describe!(@ $slot, [$($free),*], <$($replaced),*>, (), (), false);
+    };
+    (@ $slot:ty, [$($free:ident),*], <$($flag:tt),*>, $data:ty, $queried:ty, $schema:literal) => {
+        impl<E: Extractor, $(const $free: bool),*> Describe<$($flag),*> for Arguments<$slot, E> {
+            type Data = $data;
+            type Queried = $queried;
+            const NEEDS: Option<Needs> =
+                Some(Needs { kind: E::KIND, optional: E::OPTIONAL, schema: $schema });
         }
     };
 }
 
-describe!(PathSlot, [Q, B], <false, Q, B>, <true, Q, B>, None);
-describe!(QuerySlot, [P, B], <P, false, B>, <P, true, B>, Some(try_query::<E::Data>), DeserializeOwned);
-describe!(FormSlot, [P, Q], <P, Q, false>, <P, Q, true>, Some(try_query::<E::Data>), DeserializeOwned);
-describe!(BodySlot, [P, Q], <P, Q, false>, <P, Q, true>, None);
+describe!(PathSlot, [Q, B], <false, Q, B>, <true, Q, B>, ());
+describe!(QuerySlot, [P, B], <P, false, B>, <P, true, B>, E::Data);
+describe!(FormSlot, [P, Q], <P, Q, false>, <P, Q, true>, E::Data);
+describe!(BodySlot, [P, Q], <P, Q, false>, <P, Q, true>, ());
 
-const fn input<E: Extractor>(
-    schema: Option<SchemaFn>,
-    try_query: Option<fn(&str) -> Option<String>>,
-) -> Option<Input> {
-    Some(Input { kind: E::KIND, optional: E::OPTIONAL, schema, try_query })
+pub const fn describe<const P: bool, const Q: bool, const B: bool, Role: Describe<P, Q, B>>(
+    _: &Role,
+) -> Described<Role::Data, Role::Queried> {
+    Described(Role::NEEDS, PhantomData)
+}
+
+pub const fn input<T: HasSchema, Q: DeserializeOwned>(parameter: Described<T, Q>) -> Option<Input> {
+    let Some(Needs { kind, optional, schema }) = parameter.0 else { return None };
+    let is_queried = matches!(kind, InputKind::Query(_) | InputKind::Body(Encoding::Form(_)));
+    Some(Input {
+        kind,
+        optional,
+        schema: if schema { Some(T::SCHEMA) } else { None },
+        try_query: if schema && is_queried { Some(try_query::<Q>) } else { None },
+    })
 }
 
 fn try_query<T: DeserializeOwned>(query: &str) -> Option<String> {
     let uri = Uri::try_from(format!("/?{query}")).ok()?;
     Query::<T>::try_from_uri(&uri).err().map(|rejection| rejection.body_text())
-}
-
-pub const fn describe<const P: bool, const Q: bool, const B: bool, Role: Describe<P, Q, B>>(
-    _: &Role,
-) -> Option<Input> {
-    Role::INPUT
 }
 
 pub const fn schema_of<T: HasSchema>() -> SchemaFn {
@@ -162,4 +187,4 @@ macro_rules! tuples {
     };
 }
 
-tuples!(A B C D E F G H I J K L);
+tuples!(A B C D E F G H I J K L M N O P);

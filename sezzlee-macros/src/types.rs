@@ -1,0 +1,74 @@
+//! The types of a signature, made fit to be named outside of it.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::{
+    GenericArgument, Generics, Lifetime, PathArguments, Type, parse_quote, visit_mut::VisitMut,
+};
+
+/// Whether a keyword, such as `impl` or `Self`, stands anywhere in the type.
+pub(crate) fn mentions(written: &Type, keyword: &str) -> bool {
+    fn search(tokens: TokenStream, keyword: &str) -> bool {
+        tokens.into_iter().any(|token| match token {
+            TokenTree::Ident(word) => word == keyword,
+            TokenTree::Group(group) => search(group.stream(), keyword),
+            _ => false,
+        })
+    }
+    search(written.to_token_stream(), keyword)
+}
+
+pub(crate) fn is_unit(written: &Type) -> bool {
+    match written {
+        Type::Tuple(tuple) => tuple.elems.is_empty(),
+        Type::Group(from_macro) => is_unit(&from_macro.elem),
+        _ => false,
+    }
+}
+
+/// Writes `'static` for the function's own lifetimes, which is what axum makes of them.
+pub(crate) fn with_static_lifetimes(written: &Type, generics: &Generics) -> Type {
+    struct Replace<'a>(&'a Generics);
+
+    impl VisitMut for Replace<'_> {
+        fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+            if self.0.lifetimes().any(|declared| declared.lifetime.ident == lifetime.ident) {
+                *lifetime = Lifetime::new("'static", lifetime.span());
+            }
+        }
+    }
+
+    let mut written = written.clone();
+    Replace(generics).visit_type_mut(&mut written);
+    written
+}
+
+/// Replaces what cannot be named in a return type, and keeps a `Json<T>` that stands beside it.
+///
+/// Only tuples and `Result<T, E>` are entered: any other type may have bounds that the
+/// replacement would break.
+pub(crate) fn erase_opaque(returned: &mut Type) {
+    if !matches!(returned, Type::Never(_)) && !mentions(returned, "impl") {
+        return;
+    }
+    match returned {
+        Type::Group(from_macro) => return erase_opaque(&mut from_macro.elem),
+        Type::Paren(inner) => return erase_opaque(&mut inner.elem),
+        Type::Tuple(tuple) => return tuple.elems.iter_mut().for_each(erase_opaque),
+        Type::Path(path) => {
+            if let Some(last) = path.path.segments.last_mut()
+                && last.ident == "Result"
+                && let PathArguments::AngleBracketed(arms) = &mut last.arguments
+            {
+                for arm in &mut arms.args {
+                    if let GenericArgument::Type(arm) = arm {
+                        erase_opaque(arm);
+                    }
+                }
+                return;
+            }
+        }
+        _ => {}
+    }
+    *returned = parse_quote!(__probe::Unknown);
+}
