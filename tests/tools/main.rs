@@ -1,1 +1,25 @@
+//! From a handler to a tool and back: schemas, arguments, routing, results, families and search.
+//!
+//! All the tools of one binary share a registry, so each test's server leaves out those that its
+//! router does not serve, and tools with a written `route` have paths of their own.
 
+#[macro_use]
+mod app;
+
+mod arguments;
+mod deadlines;
+mod diagnostics;
+mod embedder;
+mod extractors;
+mod families;
+mod portable_rules;
+mod properties;
+mod reload;
+mod results;
+mod routing;
+mod rules;
+mod schemas;
+mod search;
+mod subtraction;
+mod uploads;
+mod variants;

@@ -7,10 +7,10 @@ use std::{
 
 use jsonschema::{JsonType, JsonTypeSet};
 
-use super::{MAX_LISTED, Shapes, integer::as_plain_integer, shape::Expected};
+use super::{MAX_LISTED, Shapes, WHOLE, integer::as_plain_integer, shape::Expected};
 use crate::{
     FieldError, excerpt,
-    json::{Json, Members},
+    json::{Json, Members, ParseError},
 };
 
 /// What could not be mended. Unknown arguments are taken out, so that the rest can be validated.
@@ -55,7 +55,16 @@ impl Findings {
         room: usize,
     ) {
         let types = expected.types();
-        reread(value, types, room);
+        if let Err(error) = reread(value, types, room)
+            && self.invalid.len() < MAX_LISTED
+        {
+            let name =
+                if matches!(trail, Trail::Root) { WHOLE.to_owned() } else { trail.to_string() };
+            self.invalid.push(FieldError::new(
+                name,
+                format!("is a string that holds JSON, but is {error}"),
+            ));
+        }
         if matches!(value, Json::Object(_)) {
             expected.narrow_to(value);
         }
@@ -140,11 +149,16 @@ fn means_absent(value: &Json<'_>, expected: &Expected<'_>) -> bool {
     }
 }
 
-/// Gives `value` a type among `types`, if it spells such a value exactly.
-pub(super) fn reread(value: &mut Json<'_>, types: JsonTypeSet, room: usize) {
-    if matches!(value, Json::String(_))
-        && !types.contains(JsonType::String)
-        && let Some(parsed) = value.as_text().and_then(|text| parse_as(&text, types, room))
+/// Gives `value` a type among `types`, if it spells such a value exactly. It fails for a string that
+/// begins as a wanted object or array would, and then cannot be read.
+pub(super) fn reread(
+    value: &mut Json<'_>,
+    types: JsonTypeSet,
+    room: usize,
+) -> Result<(), ParseError> {
+    if !types.contains(JsonType::String)
+        && let Some(text) = value.as_text()
+        && let Some(parsed) = parse_as(text.trim(), types, room)?
     {
         *value = parsed;
     }
@@ -155,21 +169,23 @@ pub(super) fn reread(value: &mut Json<'_>, types: JsonTypeSet, room: usize) {
     {
         *digits = plain.into();
     }
+    Ok(())
 }
 
-fn parse_as(text: &str, types: JsonTypeSet, room: usize) -> Option<Json<'static>> {
-    // Models that think in Python capitalise these.
-    let parsed = match text.trim() {
-        "True" => Json::Bool(true),
-        "False" => Json::Bool(false),
-        text => Json::parse(text, room).ok()?,
-    };
-    let fits = match parsed {
-        Json::Bool(_) => types.contains(JsonType::Boolean),
-        Json::Number(_) => types.contains(JsonType::Number) || types.contains(JsonType::Integer),
-        Json::Array(_) => types.contains(JsonType::Array),
-        Json::Object(_) => types.contains(JsonType::Object),
-        Json::Null | Json::String(_) => false,
-    };
-    fits.then(|| parsed.into_owned())
+fn parse_as(
+    text: &str,
+    types: JsonTypeSet,
+    room: usize,
+) -> Result<Option<Json<'static>>, ParseError> {
+    let parsed = || Json::parse(text, room).map(Json::into_owned);
+    let takes_numbers = types.contains(JsonType::Number) || types.contains(JsonType::Integer);
+    match text.as_bytes() {
+        [b'{', ..] if types.contains(JsonType::Object) => parsed().map(Some),
+        [b'[', ..] if types.contains(JsonType::Array) => parsed().map(Some),
+        [b'-' | b'0'..=b'9', ..] if takes_numbers => Ok(parsed().ok()),
+        // Models that think in Python capitalise these.
+        b"true" | b"True" if types.contains(JsonType::Boolean) => Ok(Some(Json::Bool(true))),
+        b"false" | b"False" if types.contains(JsonType::Boolean) => Ok(Some(Json::Bool(false))),
+        _ => Ok(None),
+    }
 }

@@ -31,7 +31,8 @@ pub(crate) fn fill<'a>(value: &mut Json<'a>, mut expected: Expected<'_>, fills: 
 
 /// Claims come as the token's issuer typed them, which need not be as the handler did.
 fn fit_fill(mut value: Json<'_>, types: JsonTypeSet) -> Json<'_> {
-    reread(&mut value, types, crate::json::SERDE_NESTING);
+    // A claim that does not fit is the handler's to refuse.
+    _ = reread(&mut value, types, crate::json::SERDE_NESTING);
     let wants_text = types.remove(JsonType::Null) == JsonType::String.into();
     match value.as_scalar_text() {
         Some(text) if wants_text => Json::string(&text),

@@ -76,6 +76,8 @@ impl Checker {
                 .with_errors(&text, |errors| explain::explain(errors, &self.shapes, &tree));
             let explained =
                 explained.unwrap_or_else(|error| vec![FieldError::new(WHOLE, error.to_string())]);
+            let is_new = |field: &FieldError| fields.iter().all(|known| known.name != field.name);
+            let explained: Vec<_> = explained.into_iter().filter(is_new).collect();
             fields.extend(explained);
             if fields.is_empty() {
                 fields.push(FieldError::new(WHOLE, "do not fit the schema"));

@@ -10,7 +10,7 @@ use crate::{
     Diagnostic,
     DiagnosticCode::{
         FamilyMemberRejected, FamilySourceFailed, FamilySourceStale, FamilyWithoutMembers,
-        NameCollision, NameNotPortable, TooManyListedTools,
+        NameCollision, NameNotPortable, TooManyListedTools, UnknownFamilySource,
     },
     Member, Tool, excerpt,
     plan::{Endpoint, Mistake},
@@ -42,21 +42,12 @@ impl Assembler {
                 .collect(),
             ..Snapshot::default()
         };
-        let built_in = self
-            .search_tools
-            .unwrap_or_default()
-            .iter()
-            .map(|&name| (name.to_owned(), "Listing::Search"));
-        let declared = next
-            .tools
-            .iter()
-            .map(|tool| (tool.name().to_owned(), tool.endpoint.declaration.function));
-        let mut owners: HashMap<String, &'static str> = built_in.chain(declared).collect();
-
+        let mut owners = self.owners(&next.tools);
         for (source, endpoint) in &self.declared.families {
             let answer = answers.iter().find(|answer| answer.source == *source);
             if let Some(members) = answer.and_then(|answer| answer.members.as_ref()) {
-                Family { endpoint, previous, next: &mut next, owners: &mut owners }
+                let keys = HashSet::with_capacity(members.len());
+                Family { endpoint, previous, next: &mut next, owners: &mut owners, keys }
                     .publish(members);
             }
         }
@@ -70,6 +61,48 @@ impl Assembler {
             .search_tools
             .map(|_| previous.searcher.clone().filter(|_| is_same).unwrap_or_else(index));
         next
+    }
+
+    /// Why `member` would not join `current`, were its source to return it too.
+    pub(super) fn objections(
+        &self,
+        source: &str,
+        member: Member,
+        current: &Snapshot,
+    ) -> Vec<Diagnostic> {
+        let members = [Arc::new(member)];
+        let (mut next, mut owners) = (Snapshot::default(), self.owners(&current.tools));
+        for (_, endpoint) in self.declared.families.iter().filter(|(name, _)| *name == source) {
+            let siblings =
+                current.tools.iter().filter(|tool| Arc::ptr_eq(&tool.endpoint, endpoint));
+            let keys = siblings.filter_map(|tool| tool.key()).map(str::to_owned).collect();
+            Family { endpoint, previous: current, next: &mut next, owners: &mut owners, keys }
+                .publish(&members);
+        }
+        next.diagnostics.retain(|diagnostic| diagnostic.code() == FamilyMemberRejected);
+        if !self.declared.uses(source) {
+            next.diagnostics.push(Diagnostic::new(
+                UnknownFamilySource,
+                source,
+                "no family takes its members from this source",
+            ));
+        }
+        next.diagnostics
+    }
+
+    fn owners(&self, tools: &[Arc<Tool>]) -> HashMap<String, &'static str> {
+        let built_in = self
+            .search_tools
+            .unwrap_or_default()
+            .iter()
+            .map(|&name| (name.to_owned(), "Listing::Search"));
+        built_in
+            .chain(
+                tools
+                    .iter()
+                    .map(|tool| (tool.name().to_owned(), tool.endpoint.declaration.function)),
+            )
+            .collect()
     }
 
     fn warn_about_clients(&self, next: &mut Snapshot) {
@@ -115,16 +148,17 @@ struct Family<'a> {
     next: &'a mut Snapshot,
     /// The handler behind each name that is taken.
     owners: &'a mut HashMap<String, &'static str>,
+    /// The keys that are taken in this family.
+    keys: HashSet<String>,
 }
 
 impl Family<'_> {
     fn publish(&mut self, members: &[Arc<Member>]) {
         let declaration = self.endpoint.declaration;
         let prefix = declaration.family.as_ref().map_or("", |family| family.prefix);
-        let mut keys = HashSet::with_capacity(members.len());
         for member in members {
             let name = format!("{prefix}{}", member.name);
-            let tool = self.tool_for(member, &name).and_then(|tool| self.claim(tool, &mut keys));
+            let tool = self.tool_for(member, &name).and_then(|tool| self.claim(tool));
             match tool {
                 Ok(tool) => self.next.tools.push(tool),
                 Err(mistake) => {
@@ -138,7 +172,7 @@ impl Family<'_> {
                 }
             }
         }
-        if keys.is_empty() {
+        if self.keys.is_empty() {
             let message =
                 "its source returned no member that can be published, so it publishes nothing";
             self.next.diagnostics.push(Diagnostic::new(
@@ -169,7 +203,7 @@ impl Family<'_> {
     }
 
     /// Gives the tool its name and key, if no earlier one has them.
-    fn claim(&mut self, tool: Arc<Tool>, keys: &mut HashSet<String>) -> Result<Arc<Tool>, Mistake> {
+    fn claim(&mut self, tool: Arc<Tool>) -> Result<Arc<Tool>, Mistake> {
         let function = self.endpoint.declaration.function;
         let key = tool.key().unwrap_or_default();
         let problem = match self.owners.get(tool.name()) {
@@ -185,7 +219,9 @@ impl Family<'_> {
                 ));
                 problem
             }
-            None if !keys.insert(key.to_owned()) => "an earlier member has the same key".to_owned(),
+            None if !self.keys.insert(key.to_owned()) => {
+                "an earlier member has the same key".to_owned()
+            }
             None => {
                 self.owners.insert(tool.name().to_owned(), function);
                 return Ok(tool);

@@ -17,7 +17,7 @@ use tokio::sync::{Mutex, watch};
 
 use self::{assemble::Assembler, declared::Declared, source::Sources};
 use crate::{
-    BuildError, Diagnostic, Limits, Publishing, ReloadError, Routes, Tool,
+    BuildError, Diagnostic, Limits, Member, Publishing, ReloadError, Routes, Tool,
     search::{AnyEmbedder, Embeddings},
 };
 
@@ -96,6 +96,12 @@ impl Catalog {
     pub async fn reload(&self) -> Result<Changes, ReloadError> {
         reload::joined(tokio::spawn(reload::reload(Arc::clone(&self.0), reload::Commit::Always)))
             .await
+    }
+
+    /// Says why `member` would be left out if `source` returned it beside the current members, so
+    /// that a bad row can be refused before it is stored. Nothing changes.
+    pub fn check(&self, source: &str, member: Member) -> Vec<Diagnostic> {
+        self.0.assembler.objections(source, member, &self.snapshot())
     }
 
     /// Counts the commits so far. It is 1 after `build()`, and is this replica's own.

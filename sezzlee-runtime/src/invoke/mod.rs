@@ -5,12 +5,10 @@ mod forward;
 mod in_flight;
 mod outcome;
 mod places;
-mod rejection;
 mod report;
 mod request;
 mod response;
 mod running;
-mod select;
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
@@ -22,7 +20,7 @@ pub use forward::{Forwarding, TraceContext};
 use futures_util::FutureExt;
 pub use outcome::{Head, Outcome, Payload, Structured, Success};
 pub use report::{CallObserver, CallRecord};
-pub use select::Select;
+pub use response::{Delivery, Select};
 use tower::Service;
 use tracing::{Instrument, Span};
 
@@ -55,18 +53,6 @@ pub struct CallOptions<'a> {
     pub only_if_read_only: bool,
     pub progress: Option<Progress>,
     pub trace: TraceContext<'a>,
-}
-
-/// How the front end will hand the result on.
-#[derive(Default)]
-pub enum Delivery {
-    /// As it is.
-    #[default]
-    Plain,
-    /// Under the promise of the tool's output schema.
-    Structured,
-    /// To an agent that can ask for a part of it.
-    Selectable(Option<Select>),
 }
 
 pub struct Invoker {

@@ -1,6 +1,6 @@
 //! The schema of a request body, and whether its fields can stand beside the other arguments.
 
-use jsonschema::JsonType;
+use jsonschema::{JsonType, JsonTypeSet};
 use serde_json::Value;
 
 use super::{
@@ -78,6 +78,17 @@ impl Body {
         } else {
             None
         })
+    }
+
+    /// Whether the root says that it takes any field, or any value at all.
+    pub(super) fn is_open(&self) -> Result<bool, SchemaError> {
+        let takes_anything = |node: &Node| {
+            schema::additional(node).is_none() && schema::types_of(node) == JsonTypeSet::all()
+        };
+        let alternatives = self.document.resolver().alternatives(&self.document.root)?;
+        Ok(alternatives.iter().any(|alternative| {
+            schema::is_declared_open(&alternative.node) || takes_anything(&alternative.node)
+        }))
     }
 
     /// Whether the root has a field of this name, in any of its alternatives.

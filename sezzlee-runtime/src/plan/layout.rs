@@ -184,11 +184,12 @@ impl Places {
                 schema::is_declared_open(node) && path.can_name_field_of(place.name());
             removals.push((*place, removal));
         }
-        if let Some(Body { document, .. }) = &mut self.body {
+        if let Some(body) = &mut self.body {
+            let (is_open, document) = (body.is_open()?, &mut body.document);
             let mut subtraction = Subtraction::new(path, fill, &mut document.definitions);
             subtraction.apply(&mut document.root, path.start_in(BODY));
             let mut removal = subtraction.finish();
-            let is_open = document.root.as_object().is_none_or(schema::is_declared_open);
+
             removal.from_open_object |= is_open && path.can_name_field_of(BODY);
             removals.push((Place::Body, removal));
         }

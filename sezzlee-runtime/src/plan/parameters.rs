@@ -167,8 +167,13 @@ fn field_as_text(
 /// `None` for a value that has no such form.
 fn as_text(field: &Value, resolver: &Resolver<'_>, lists: Lists) -> Result<Option<Value>, Mistake> {
     let mut options = Vec::new();
-    for alternative in resolver.alternatives(field)? {
-        let mut node = alternative.node.into_owned();
+    let alternatives = resolver.alternatives(field)?;
+    for alternative in &alternatives {
+        let mut node = alternative.node.clone().into_owned();
+        node.remove("description");
+        node.extend(
+            alternative.own_description.map(|text| ("description".to_owned(), text.clone())),
+        );
         let mut types = schema::types_of(&node);
         if types == JsonTypeSet::all() {
             types = JsonTypeSet::from(JsonType::String) | JsonType::Number | JsonType::Boolean;
@@ -193,8 +198,10 @@ fn as_text(field: &Value, resolver: &Resolver<'_>, lists: Lists) -> Result<Optio
         }
     }
     let mut text = schema::any_of(options);
-    if let Some((node, description)) = text.as_object_mut().zip(field.get("description")) {
-        node.entry("description").or_insert_with(|| description.clone());
+    if let Some((node, description)) =
+        text.as_object_mut().zip(schema::shared_description(&alternatives))
+    {
+        node.insert("description".into(), description.clone());
     }
     Ok(Some(text))
 }

@@ -28,6 +28,16 @@ pub(crate) struct Alternative<'a> {
     pub(crate) node: Cow<'a, Node>,
     /// The definitions that were followed to reach it.
     pub(super) via: Vec<&'a str>,
+    /// What is said of this alternative alone, such as a variant's doc comment. The description in
+    /// `node` is the outermost one, such as the field's.
+    pub(crate) own_description: Option<&'a Value>,
+}
+
+/// What is said of all the alternatives together.
+pub(crate) fn shared_description<'a>(alternatives: &'a [Alternative<'_>]) -> Option<&'a Value> {
+    let first = alternatives.first()?;
+    let outermost = first.node.get("description");
+    outermost.filter(|_| alternatives.len() == 1 || outermost != first.own_description)
 }
 
 pub(crate) struct Resolver<'a> {
@@ -69,14 +79,19 @@ impl<'a> Resolver<'a> {
         'a: 's,
     {
         self.spend(16)?;
-        let plain = |node| vec![Alternative { node, via: Vec::new() }];
+        let plain = |node| vec![Alternative { node, via: Vec::new(), own_description: None }];
         let node = match schema {
             Value::Object(node) => node,
             Value::Bool(false) => return Ok(Vec::new()),
             _ => return Ok(plain(Cow::Borrowed(&*ANYTHING))),
         };
         if !has_combinator(node) {
-            return Ok(plain(Cow::Borrowed(node)));
+            let own_description = node.get("description");
+            return Ok(vec![Alternative {
+                node: Cow::Borrowed(node),
+                via: Vec::new(),
+                own_description,
+            }]);
         }
         let depth = depth.checked_sub(1).ok_or(SchemaError::TooLarge)?;
 
@@ -121,6 +136,7 @@ impl<'a> Resolver<'a> {
                 combined.extend(merge(&outer.node, &inner.node).map(|node| Alternative {
                     node: Cow::Owned(node),
                     via: [outer.via.as_slice(), &inner.via].concat(),
+                    own_description: inner.own_description.or(outer.own_description),
                 }));
             }
         }
@@ -177,12 +193,6 @@ fn merge(outer: &Node, inner: &Node) -> Option<Node> {
                 } else {
                     json!({ "allOf": [ours.take(), theirs] })
                 };
-            }
-            // A field's text says more than its type's, but a variant's adds to both.
-            ("description", Value::String(ours), Value::String(theirs))
-                if inner.contains_key("const") =>
-            {
-                *ours = format!("{ours}\n\n{theirs}");
             }
             ("description" | "title" | "default" | "examples" | "additionalProperties", ..) => {}
             _ => unmerged.push(json!({ keyword: theirs })),

@@ -14,7 +14,9 @@ mod summary;
 mod validator;
 mod walk;
 
-pub(crate) use alternatives::{Resolver, each_in_place, has_combinator, type_keyword, types_of};
+pub(crate) use alternatives::{
+    Resolver, each_in_place, has_combinator, shared_description, type_keyword, types_of,
+};
 pub(crate) use generate::{of_input_type, of_output_type};
 pub(crate) use import::import;
 pub use mirrored::MirroredArgument;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{
     Document, Node, Resolver, SchemaError, additional, allowed_values,
-    alternatives::{Alternative, has_combinator, type_of_value},
+    alternatives::{Alternative, has_combinator, shared_description, type_of_value},
     any_of,
     generate::integer_range,
     list, mirrored, properties, required, types_of,
@@ -102,6 +102,9 @@ impl Writer<'_> {
             }
             _ => {}
         }
+        shared.extend(
+            shared_description(&alternatives).map(|text| ("description".to_owned(), text.clone())),
+        );
         if !position.shows_null && shared.get("default").is_some_and(Value::is_null) {
             shared.remove("default");
         }
@@ -118,7 +121,10 @@ impl Writer<'_> {
         let node = alternative.node.as_ref();
         let types = types_of(node);
         let mut described = Node::new();
-        self.copy(node, &["description"], &mut described)?;
+        if let Some(description) = alternative.own_description {
+            self.resolver.charge(description)?;
+            described.insert("description".into(), description.clone());
+        }
         if types == JsonTypeSet::all() {
             options.push(described);
             return Ok(());
@@ -296,9 +302,9 @@ fn unite(mut options: Vec<Node>, mut shared: Node) -> Option<Value> {
     let mut notes = Vec::new();
     for option in &mut options {
         let Some(Value::String(text)) = option.remove("description") else { continue };
-        let own = text.strip_prefix(&common).unwrap_or(&text).trim();
+        let own = text.trim();
         match list(option, "enum") {
-            _ if own.is_empty() => {}
+            _ if own.is_empty() || text == common => {}
             [value] => notes.push(format!("{value}: {own}")),
             _ => _ = option.insert("description".into(), own.into()),
         }

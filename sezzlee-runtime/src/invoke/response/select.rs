@@ -18,9 +18,7 @@ pub struct Select {
     /// A JSON Pointer to the part to keep, such as /orders.
     pointer: Option<String>,
     /// The fields to keep of that object, or of each object in that array.
-    #[serde(default)]
-    #[schemars(!default)]
-    fields: Vec<String>,
+    fields: Option<Vec<String>>,
     /// How many items of that array to skip.
     offset: Option<usize>,
     /// How many items of that array to keep.
@@ -30,7 +28,13 @@ pub struct Select {
 impl Select {
     /// Whether it asks for nothing, as when a model fills in every optional argument.
     pub fn is_empty(&self) -> bool {
-        self.pointer.as_deref().is_none_or(str::is_empty) && self.fields.is_empty() && !self.pages()
+        self.pointer.as_deref().is_none_or(str::is_empty)
+            && self.fields().is_empty()
+            && !self.pages()
+    }
+
+    fn fields(&self) -> &[String] {
+        self.fields.as_deref().unwrap_or_default()
     }
 
     fn pages(&self) -> bool {
@@ -72,7 +76,7 @@ impl Select {
             }
             other => std::slice::from_mut(other),
         };
-        if !self.fields.is_empty() && !objects.is_empty() && !self.keep_fields(objects) {
+        if !self.fields().is_empty() && !objects.is_empty() && !self.keep_fields(objects) {
             return Err(misfit(".fields", "the selected part has none of these fields".into()));
         }
         Ok((part.to_text(0), total))
@@ -81,7 +85,7 @@ impl Select {
     /// Says whether anything was kept.
     fn keep_fields(&self, objects: &mut [Json<'_>]) -> bool {
         let wanted: std::collections::HashSet<&str> =
-            self.fields.iter().map(String::as_str).collect();
+            self.fields().iter().map(String::as_str).collect();
         for object in objects.iter_mut() {
             if let Json::Object(members) = object {
                 members.retain(|(name, _)| wanted.contains(name.as_ref()));

@@ -1,0 +1,85 @@
+//! The body and headers of a response, as they arrive.
+
+use axum::{
+    body::{Body, Bytes},
+    http::{
+        HeaderMap, HeaderName,
+        header::{CONTENT_ENCODING, CONTENT_TYPE},
+    },
+};
+use http_body_util::BodyExt;
+
+use crate::content;
+
+/// What a response says that its body is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Json,
+    Text,
+    Blocks,
+    Bytes,
+}
+
+/// Reads a body until it ends or is longer than `limit`.
+pub(super) async fn collect(mut body: Body, limit: usize) -> Result<Bytes, axum::Error> {
+    let (mut first, mut joined) = (Bytes::new(), Vec::new());
+    while first.len() + joined.len() <= limit
+        && let Some(frame) = body.frame().await
+    {
+        let data = frame?.into_data().unwrap_or_default();
+        // Most bodies are one frame, which then is not copied.
+        if first.is_empty() && joined.is_empty() && !data.is_empty() {
+            first = data;
+            continue;
+        }
+        joined.extend_from_slice(&std::mem::take(&mut first));
+        joined.extend_from_slice(&data);
+        // A stream that is always ready must still let the deadline fire.
+        tokio::task::consume_budget().await;
+    }
+    Ok(if joined.is_empty() { first } else { joined.into() })
+}
+
+pub(super) fn kind_of(headers: &HeaderMap) -> Kind {
+    let media_type = match headers.get(CONTENT_TYPE) {
+        _ if headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") => {
+            return Kind::Bytes;
+        }
+        Some(value) if value == "application/json" => return Kind::Json,
+        Some(value) if value == content::MEDIA_TYPE => return Kind::Blocks,
+        Some(value) => value.to_str().ok().and_then(|value| value.parse::<mime::Mime>().ok()),
+        None => None,
+    };
+    let Some(media_type) = media_type else { return Kind::Text };
+    let syntax = media_type.suffix().unwrap_or(media_type.subtype());
+    match (media_type.type_().as_str(), syntax.as_str()) {
+        (_, "json") => Kind::Json,
+        ("text", _) => Kind::Text,
+        (
+            "application",
+            "xml"
+            | "yaml"
+            | "x-yaml"
+            | "toml"
+            | "javascript"
+            | "x-ndjson"
+            | "jsonl"
+            | "sql"
+            | "x-www-form-urlencoded",
+        ) => Kind::Text,
+        _ => Kind::Bytes,
+    }
+}
+
+pub(super) fn text_of(headers: &HeaderMap, name: HeaderName) -> Option<String> {
+    headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
+}
+
+/// `Retry-After` is a number of seconds or a date.
+pub(super) fn seconds_until(retry_after: &str) -> Option<u64> {
+    let until_date = || {
+        let date = httpdate::parse_http_date(retry_after).ok()?;
+        Some(date.duration_since(std::time::SystemTime::now()).map_or(0, |wait| wait.as_secs() + 1))
+    };
+    retry_after.trim().parse().ok().or_else(until_date)
+}

@@ -1,0 +1,206 @@
+//! What must hold whatever bytes arrive: no panic, a well-formed answer, and no handler run other
+//! than the tool's own. The seeded tests and the fuzz targets share these checks.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+};
+
+use axum::{
+    Json,
+    body::{Body, to_bytes},
+    extract::{Path, Query, State},
+    http::Request,
+};
+use serde_json::{Value, json};
+use sezzlee::{
+    Listing, Member, Router, Server,
+    routing::{get, post},
+};
+use tower::ServiceExt;
+
+/// Sound inputs to start from.
+pub const MESSAGES: [&str; 7] = [
+    r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"target","arguments":{"id":"1","lines":[]},"_meta":{"progressToken":1}}}"#,
+    r#"{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{"name":"invoke_tool","arguments":{"name":"target","arguments":{"id":"x","lines":[]},"select":{"pointer":"/0","limit":1}}}}"#,
+    r#"{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"search_tools","arguments":{"query":"tärget 注文","tags":[],"limit":"3","detail":"schema"}}}"#,
+    r#"[{"jsonrpc":"2.0","id":3,"method":"tools/list"},{"jsonrpc":"2.0","method":"notifications/initialized"}]"#,
+    r#"{"jsonrpc":"2.0","id":4,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}"#,
+    r#"{"jsonrpc":"2.0","id":5,"method":"server/discover","params":{"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}"#,
+    r#"{"jsonrpc":"2.0","id":6,"method":"SendMessage","params":{"message":{"parts":[{"data":{"id":"1","lines":[]}},{"text":"{}"}]},"metadata":{"skill":"target"}}}"#,
+];
+pub const ARGUMENTS: [&str; 2] = [
+    r#"{"id":"export","page":"2","lines":[{"kind":"Item","sku":"a","count":1.0},{"kind":"Note","text":"n"}],"extra":{"a":[null]}}"#,
+    r#"{"id":"../admin","lines":"[{\"kind\":\"Note\",\"text\":\"\"}]","is_admin":true,"X-Note":"n"}"#,
+];
+pub const SCHEMAS: [&str; 2] = [
+    r##"{"type":"object","properties":{"a":{"$ref":"#/$defs/n"},"b":{"type":"string","pattern":"^(a|b)+$"}},"required":["a"],"$defs":{"n":{"anyOf":[{"type":"integer"},{"type":"array","items":{"$ref":"#/$defs/n"}}]}}}"##,
+    r##"{"$schema":"http://json-schema.org/draft-07/schema#","allOf":[{"$ref":"#/definitions/a"}],"definitions":{"a":{"properties":{"a":{"items":[{"enum":[1,"x"]}],"nullable":true}},"dependencies":{"a":["b"]},"if":{"required":["a"]},"then":{"not":{"const":1}}}}}"##,
+];
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+#[allow(dead_code)]
+struct Order {
+    lines: Vec<Line>,
+    #[serde(default, alias = "admin")]
+    is_admin: bool,
+    tenant: String,
+    #[serde(default)]
+    extra: HashMap<String, Value>,
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+#[serde(tag = "kind")]
+#[allow(dead_code)]
+enum Line {
+    Item { sku: String, count: u8 },
+    Note { text: String },
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct Paging {
+    page: Option<u32>,
+}
+
+/// What has happened that never should.
+type Breaches = Arc<Mutex<Vec<&'static str>>>;
+
+/// The one tool that calls may reach.
+#[sezzlee::tool(read_only, skill, hide(is_admin), fill(tenant = "own"), header("X-Note"))]
+async fn target(
+    State(breaches): State<Breaches>,
+    Path(id): Path<String>,
+    Query(paging): Query<Paging>,
+    Json(order): Json<Order>,
+) -> Json<Vec<(String, Option<u32>)>> {
+    if order.is_admin || order.tenant != "own" {
+        breaches.lock().unwrap().push("a hidden field was set");
+    }
+    Json(vec![(id, paging.page)])
+}
+
+/// The dispatcher of the one member.
+#[sezzlee::tool]
+#[sezzlee::family("key", source = "hostile")]
+async fn hostile_dispatch(State(breaches): State<Breaches>, Path(key): Path<String>, body: String) {
+    if key != "own"
+        || serde_json::from_str::<Value>(&body).is_ok_and(|body| body.get("key").is_some())
+    {
+        breaches.lock().unwrap().push("a family's key was set");
+    }
+}
+
+async fn other(State(breaches): State<Breaches>) {
+    breaches.lock().unwrap().push("another handler ran");
+}
+
+pub struct Subject {
+    server: Server,
+    breaches: Breaches,
+    schema: Arc<Mutex<Value>>,
+}
+
+impl Subject {
+    pub async fn new() -> Self {
+        let (breaches, schema) = (Breaches::default(), Arc::new(Mutex::new(json!({}))));
+        let router = Router::new()
+            .route("/hostile/{id}", post(target).get(other))
+            .route("/hostile/export", post(other))
+            .route("/hostile/{id}/more", post(other))
+            .route("/hostile/", post(other))
+            .route("/admin", get(other).post(other))
+            .route("/dispatch/{key}", post(hostile_dispatch))
+            .fallback(other)
+            .with_state(breaches.clone());
+        let current = schema.clone();
+        let source = move || {
+            std::future::ready(Ok::<_, std::io::Error>(vec![Member::new(
+                "own",
+                "member",
+                "A member.",
+                current.lock().unwrap().clone(),
+            )]))
+        };
+        let builder = Server::builder(router)
+            .allow_anonymous()
+            .allow_unrouted_tools()
+            .listing(Listing::Search);
+        let server = builder
+            .a2a(sezzlee::A2a::new("subject", "Under test."))
+            .family_source("hostile", source)
+            .build()
+            .await
+            .unwrap();
+        Self { server, breaches, schema }
+    }
+
+    /// Sends a message to each endpoint.
+    pub async fn check_message(&self, message: &[u8]) {
+        let stateless = [("mcp-protocol-version", "2026-07-28"), ("mcp-method", "server/discover")];
+        for (path, headers) in
+            [("/mcp", &[][..]), ("/mcp", &stateless), ("/a2a", &[("a2a-version", "1.0")])]
+        {
+            self.post(path, headers, message.to_vec()).await;
+        }
+    }
+
+    /// Gives whether the handler ran.
+    pub async fn check_arguments(&self, arguments: &[u8]) -> bool {
+        self.call("target", arguments).await.contains("structuredContent")
+    }
+
+    /// Gives whether the member was published.
+    pub async fn check_schema(&self, schema: &[u8]) -> bool {
+        let Ok(schema) = serde_json::from_slice(schema) else { return false };
+        *self.schema.lock().unwrap() = schema;
+        let catalog = self.server.catalog();
+        catalog.reload().await.unwrap();
+        let Some(tool) = catalog.tool("member") else {
+            assert_eq!(catalog.diagnostics()[0].code(), "family_member_rejected");
+            return false;
+        };
+        if let Ok(published) = serde_json::from_str(tool.input_schema().get()) {
+            crate::portable_rules::assert_portable(&published);
+        }
+        for arguments in [
+            "{}",
+            r#"{"a":[[1],"2"],"b":"ab"}"#,
+            r#"{"key":"other"}"#,
+            r#"{"body":{"key":"other","a":null}}"#,
+        ] {
+            self.call("member", arguments.as_bytes()).await;
+        }
+        true
+    }
+
+    async fn call(&self, tool: &str, arguments: &[u8]) -> String {
+        let start = format!(
+            r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{{"name":"{tool}","arguments":"#
+        );
+        self.post("/mcp", &[], [start.as_bytes(), arguments, b"}}"].concat()).await
+    }
+
+    async fn post(&self, path: &str, headers: &[(&str, &str)], message: Vec<u8>) -> String {
+        let request = headers
+            .iter()
+            .fold(Request::post(path), |request, (name, value)| request.header(*name, *value));
+        let request =
+            request.header("content-type", "application/json").body(Body::from(message)).unwrap();
+        let response = self.server.clone().oneshot(request).await.unwrap();
+        let status = response.status();
+        let text =
+            String::from_utf8(to_bytes(response.into_body(), usize::MAX).await.unwrap().into())
+                .unwrap();
+
+        assert!(
+            !status.is_server_error() && !text.contains("Endpoint invocation failed"),
+            "{status} {text}"
+        );
+        assert!(
+            text.is_empty() || serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok(),
+            "{text}"
+        );
+        assert_eq!(*self.breaches.lock().unwrap(), [""; 0]);
+        text
+    }
+}

@@ -1,0 +1,95 @@
+//! Mutated messages, arguments and member schemas, against the checks of `hostile`.
+
+use fastrand::Rng;
+use serde_json::Value;
+
+use super::{
+    generate::{self, pick},
+    hostile::{ARGUMENTS, MESSAGES, SCHEMAS, Subject},
+};
+
+/// Mostly changes the structure, which gets past the parser; sometimes the bytes, which may not.
+fn mutated(rng: &mut Rng, seeds: &[&str]) -> Vec<u8> {
+    let mut value: Value = serde_json::from_str(pick(rng, seeds)).unwrap();
+    let donor = serde_json::from_str(pick(rng, seeds)).unwrap();
+    for _ in 0..rng.usize(1..3) {
+        mutate(rng, &mut value, &donor);
+    }
+    let mut bytes = value.to_string().into_bytes();
+    let at = rng.usize(..bytes.len());
+    match rng.u8(..12) {
+        0 => bytes.truncate(at),
+        1 => bytes[at] = rng.u8(..),
+        2 => drop(bytes.splice(at..at, bytes[rng.usize(..=at)..at].to_vec())),
+        _ => {}
+    }
+    bytes
+}
+
+fn mutate(rng: &mut Rng, value: &mut Value, donor: &Value) {
+    let children = children_of(value).len();
+    if children > 0 && rng.u8(..5) > 0 {
+        let child = match value {
+            Value::Array(items) => items.get_mut(rng.usize(..children)),
+            other => other
+                .as_object_mut()
+                .and_then(|members| members.values_mut().nth(rng.usize(..children))),
+        };
+        return mutate(rng, child.unwrap(), donor);
+    }
+    let part = part_of(rng, donor).clone();
+    match (rng.u8(..5), value) {
+        (0, Value::Object(members)) => {
+            members.extend(part.as_object().cloned().unwrap_or_default())
+        }
+        (1, Value::Object(members)) => members.retain(|_, _| rng.bool()),
+        (2, value) => *value = value.to_string().into(),
+        (3, value) => *value = part,
+        (_, value) => *value = generate::value(rng, 2),
+    }
+}
+
+fn children_of(value: &Value) -> Vec<&Value> {
+    value
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain(value.as_object().into_iter().flat_map(|members| members.values()))
+        .collect()
+}
+
+fn part_of<'a>(rng: &mut Rng, value: &'a Value) -> &'a Value {
+    match children_of(value) {
+        children if children.is_empty() || rng.u8(..3) == 0 => value,
+        children => {
+            let child = pick(rng, &children);
+            part_of(rng, child)
+        }
+    }
+}
+
+#[tokio::test]
+async fn mutated_messages_get_well_formed_answers() {
+    let (subject, mut rng) = (Subject::new().await, Rng::with_seed(4));
+    for _ in 0..2000 {
+        subject.check_message(&mutated(&mut rng, &MESSAGES)).await;
+    }
+}
+
+#[tokio::test]
+async fn mutated_arguments_reach_only_their_own_handler() {
+    let (subject, mut rng, mut ran) = (Subject::new().await, Rng::with_seed(5), 0);
+    for _ in 0..3000 {
+        ran += usize::from(subject.check_arguments(&mutated(&mut rng, &ARGUMENTS)).await);
+    }
+    assert!(ran > 100, "only {ran} calls got as far as the handler");
+}
+
+#[tokio::test]
+async fn mutated_member_schemas_are_published_soundly_or_rejected() {
+    let (subject, mut rng, mut published) = (Subject::new().await, Rng::with_seed(6), 0);
+    for _ in 0..800 {
+        published += usize::from(subject.check_schema(&mutated(&mut rng, &SCHEMAS)).await);
+    }
+    assert!(published > 100, "only {published} schemas were published");
+}
