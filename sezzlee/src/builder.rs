@@ -88,6 +88,9 @@ impl ServerBuilder {
     }
 
     /// Lets in callers who are not authenticated.
+    ///
+    /// With [`resource_metadata`](Self::resource_metadata), a token that `authenticate` does not
+    /// accept still gets HTTP 401, as OAuth demands.
     pub fn allow_anonymous(mut self) -> Self {
         self.access.allows_anonymous = true;
         self
@@ -254,6 +257,7 @@ impl ServerBuilder {
     /// Offers the tools that say `skill` over A2A as well.
     #[cfg(feature = "a2a")]
     pub fn a2a(mut self, a2a: crate::A2a) -> Self {
+        self.note("a2a", a2a.check());
         self.a2a = Some(a2a);
         self
     }

@@ -23,8 +23,15 @@ const ENVELOPE_DEPTH: usize = 5;
 pub(crate) struct Id<'a>(&'a str);
 
 impl<'a> Id<'a> {
-    /// Stands in where a message is too broken to have one.
-    pub(crate) const UNKNOWN: Id<'static> = Id("null");
+    /// Stands in where a message is too broken to have one. It is left out of the error, because
+    /// MCP has no `null` id.
+    pub(crate) const UNKNOWN: Id<'static> = Id("");
+
+    /// Plain JSON-RPC wants `null` for an unknown id.
+    #[cfg(feature = "a2a")]
+    pub(crate) fn or_null(self) -> Self {
+        if self.0.is_empty() { Id("null") } else { self }
+    }
 
     /// Takes a string or a number.
     pub(crate) fn new(written: &'a RawValue) -> Option<Self> {
@@ -75,7 +82,8 @@ impl Error {
     }
 
     pub(crate) fn to_message(&self, id: Id<'_>) -> Vec<u8> {
-        let mut message = format!(r#"{{"jsonrpc":"2.0","id":{},"error":"#, id.0).into_bytes();
+        let id = if id.0.is_empty() { String::new() } else { format!(r#""id":{},"#, id.0) };
+        let mut message = format!(r#"{{"jsonrpc":"2.0",{id}"error":"#).into_bytes();
         push_json(&mut message, self);
         message.push(b'}');
         message

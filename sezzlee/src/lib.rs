@@ -69,7 +69,8 @@ pub use server::Server;
 /// | `family("kind", variants)` | the variants of the body's tagged enum; the parameter is its tag |
 /// | `family("kind", variants(refund(destructive, name = "refund_order")))` | the same, with hints or a name for some |
 ///
-/// `prefix = "v2_"` stands before each member's name, so that two families can share a source.
+/// `prefix = "v2_"` stands before each member's name, so that two families can share a source. A
+/// variant that has its own `name` gets no prefix.
 ///
 /// ```
 /// # use axum::Json;

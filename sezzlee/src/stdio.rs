@@ -5,6 +5,7 @@ use std::{collections::HashMap, io, sync::Arc};
 use axum::http::{HeaderName, HeaderValue, Request};
 use bytes::{Bytes, BytesMut};
 use futures_util::{StreamExt, stream::BoxStream};
+use serde_json::value::RawValue;
 use sezzlee_runtime::Caller;
 use tokio::{
     io::{AsyncRead, AsyncWrite, AsyncWriteExt},
@@ -51,6 +52,9 @@ impl Stdio {
     }
 
     /// Serves until standard input ends and every call has finished.
+    ///
+    /// [`shutdown_on`](crate::ServerBuilder::shutdown_on) ends it too. tokio cannot cancel its read
+    /// of standard input, so leave with [`std::process::exit`] then.
     ///
     /// # Errors
     ///
@@ -131,21 +135,25 @@ impl Connection {
         loop {
             let has_room =
                 self.tasks.len() < limits.calls_in_flight.saturating_add(limits.open_streams);
-            tokio::select! {
-                           biased;
-                           () = self.closing.cancelled() => break,
-                           Some(finished) = self.tasks.join_next() => {
-            finished.ok().flatten().map(|id| self.cancellable.remove(&id));
+            let line = tokio::select! {
+                biased;
+                () = self.closing.cancelled() => break,
+                Some(finished) = self.tasks.join_next() => {
+                    finished.ok().flatten().map(|id| self.cancellable.remove(&id));
+                    continue;
+                }
+                line = lines.next(), if has_room => line.transpose()?,
+            };
+            match line {
+                Some(Some(line)) => self.receive(line),
+                Some(None) => {
+                    let reason =
+                        format!("The request is larger than {} bytes.", limits.request_bytes);
+                    let error = Error::new(INVALID_REQUEST, reason);
+                    _ = self.outbox.send(error.to_message(Id::UNKNOWN)).await;
+                }
+                None => break,
             }
-                           line = lines.next(), if has_room => match line.transpose()? {
-                               Some(Some(line)) => self.receive(line),
-                               Some(None) => {
-                                   let error = Error::new(INVALID_REQUEST, format!("The request is larger than {} bytes.", limits.request_bytes));
-                                   _ = self.outbox.send(error.to_message(Id::UNKNOWN)).await;
-                               }
-                               None => break,
-                           },
-                       }
         }
         self.closing.cancel();
         while self.tasks.join_next().await.is_some() {}
@@ -163,7 +171,7 @@ impl Connection {
                 (id, is_subscription) =
                     (Some(own.as_json().to_owned()), &*method == "subscriptions/listen");
             }
-            _ => {}
+            _ => self.note_batch(&line),
         }
         let (mcp, visit, outbox) =
             (Arc::clone(&self.mcp), Arc::clone(&self.visit), self.outbox.clone());
@@ -177,6 +185,15 @@ impl Connection {
             finished
         });
         self.cancellable.extend(id.map(|id| (id, task)));
+    }
+
+    /// Acts on the notifications of a batch, whose requests are answered like any other.
+    fn note_batch(&mut self, line: &[u8]) {
+        for message in serde_json::from_slice::<Vec<&RawValue>>(line).unwrap_or_default() {
+            if let Ok(Message::Notification { method, params }) = jsonrpc::parse(message.get()) {
+                self.notified(&method, &params);
+            }
+        }
     }
 
     fn notified(&mut self, method: &str, params: &Params<'_>) {

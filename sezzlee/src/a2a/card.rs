@@ -28,7 +28,7 @@ pub(super) async fn serve(front: Arc<FrontEnd>, request: Request) -> Response {
             // It differs by caller, and changes with a reload.
             ([(CACHE_CONTROL, "private, max-age=0")], card).into_response()
         }
-        Err(refusal) => refusal.into_response(),
+        Err(refusal) => super::refuse(refusal),
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use axum::{
     extract::Request,
-    http::{Method, StatusCode, header::ALLOW, request::Parts},
+    http::{HeaderName, Method, StatusCode, Uri, header::ALLOW, request::Parts},
     response::{IntoResponse, Response},
 };
 use sezzlee_runtime::push_json;
@@ -63,6 +63,19 @@ impl A2a {
         self
     }
 
+    pub(crate) fn check(&self) -> Result<(), String> {
+        let is_url = |url: &&String| url.parse::<Uri>().is_ok_and(|uri| uri.scheme().is_some());
+        if let Some(url) = self.public_url.as_ref().filter(|url| !is_url(url)) {
+            return Err(format!(
+                "{url:?} is not an absolute URL; write it as \"https://api.example.com/a2a\""
+            ));
+        }
+        match self.api_key_header.as_ref().filter(|name| HeaderName::try_from(*name).is_err()) {
+            Some(name) => Err(format!("{name:?} is not a header name")),
+            None => Ok(()),
+        }
+    }
+
     pub(crate) fn mount(
         self,
         endpoints: axum::Router,
@@ -89,7 +102,11 @@ struct FrontEnd {
 }
 
 async fn serve(front: Arc<FrontEnd>, request: Request) -> Response {
-    front.respond(request).await.unwrap_or_else(Refusal::into_response)
+    front.respond(request).await.unwrap_or_else(refuse)
+}
+
+fn refuse(refusal: Refusal) -> Response {
+    refusal.into_response_to(Id::UNKNOWN.or_null())
 }
 
 impl FrontEnd {
@@ -101,11 +118,13 @@ impl FrontEnd {
                 StatusCode::METHOD_NOT_ALLOWED,
                 "This is an A2A endpoint: POST a JSON-RPC message to it.",
             );
-            return Ok(([(ALLOW, "POST")], refusal.into_response()).into_response());
+            return Ok(([(ALLOW, "POST")], refuse(refusal)).into_response());
         }
         let bytes = self.agent.read_json(&visit.request.headers, body).await?;
         let answer = self.answer(&bytes, &visit).await;
-        Ok(answer.unwrap_or_else(|(id, error)| json_response(StatusCode::OK, error.to_message(id))))
+        Ok(answer.unwrap_or_else(|(id, error)| {
+            json_response(StatusCode::OK, error.to_message(id.or_null()))
+        }))
     }
 
     async fn answer<'a>(

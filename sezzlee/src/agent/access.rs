@@ -5,7 +5,10 @@ use std::{
     time::Duration,
 };
 
-use axum::{BoxError, http::request::Parts};
+use axum::{
+    BoxError,
+    http::{header::AUTHORIZATION, request::Parts},
+};
 use futures_util::{FutureExt, future::BoxFuture};
 use sezzlee_runtime::{Caller, Tool, describe_panic};
 
@@ -61,7 +64,14 @@ impl Access {
     }
 
     pub(crate) fn lets_in(&self, visit: &Visit) -> bool {
-        visit.caller.is_some() || self.allows_anonymous
+        visit.caller.is_some() || (self.allows_anonymous && !self.has_refused_token(visit))
+    }
+
+    /// An OAuth client renews an expired token only on a 401, so it must not pass as anonymous.
+    fn has_refused_token(&self, visit: &Visit) -> bool {
+        self.resource_metadata.is_some()
+            && self.authenticate.is_some()
+            && visit.request.headers.contains_key(AUTHORIZATION)
     }
 
     /// A filter that panics hides the tool.

@@ -31,11 +31,13 @@ impl Refusal {
     }
 
     pub(crate) fn into_response(self) -> Response {
+        self.into_response_to(Id::UNKNOWN)
+    }
+
+    pub(crate) fn into_response_to(self, id: Id<'_>) -> Response {
         let code = if self.status.is_server_error() { INTERNAL_ERROR } else { INVALID_REQUEST };
-        let mut response = json_response(
-            self.status,
-            jsonrpc::Error::new(code, self.reason).to_message(Id::UNKNOWN),
-        );
+        let mut response =
+            json_response(self.status, jsonrpc::Error::new(code, self.reason).to_message(id));
         response
             .headers_mut()
             .extend(self.challenge.map(|challenge| (WWW_AUTHENTICATE, challenge)));

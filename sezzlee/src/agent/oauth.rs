@@ -56,7 +56,7 @@ impl ResourceMetadata {
                 "{url:?} is not an absolute URL without a query; write it as \"https://api.example.com/mcp\""
             ));
         }
-        match self.scopes_supported.iter().find(|scope| !is_quotable(scope)) {
+        match self.scopes_supported.iter().find(|scope| scope.is_empty() || !is_quotable(scope)) {
             Some(scope) => {
                 Err(format!("{scope:?} is not one scope; give each as an item of its own"))
             }

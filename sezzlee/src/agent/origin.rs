@@ -1,11 +1,17 @@
 //! Which web pages may talk to an agent endpoint. This is the defence against DNS rebinding.
 
-use std::net::IpAddr;
+use std::{net::IpAddr, sync::Arc};
 
-use axum::http::{
-    HeaderMap, HeaderValue, Method, Uri,
-    header::{ORIGIN, WWW_AUTHENTICATE},
+use axum::{
+    extract::Request,
+    http::{
+        HeaderMap, HeaderValue, Method, Uri,
+        header::{ORIGIN, RETRY_AFTER, WWW_AUTHENTICATE},
+    },
+    routing::Route,
 };
+use futures_util::FutureExt;
+use tower::{Layer, Service, layer::layer_fn, service_fn};
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
 #[derive(Default)]
@@ -33,14 +39,27 @@ impl Origins {
         headers.get_all(ORIGIN).iter().all(|origin| self.0.contains(origin) || is_loopback(origin))
     }
 
-    pub(crate) fn cors(&self) -> Option<CorsLayer> {
-        (!self.0.is_empty()).then(|| {
-            CorsLayer::new()
-                .allow_origin(AllowOrigin::list(self.0.clone()))
-                .allow_methods([Method::GET, Method::POST])
-                .allow_headers(AllowHeaders::mirror_request())
-                .expose_headers([WWW_AUTHENTICATE])
-        })
+    /// Only the listed origins meet the CORS layer, which would answer anybody's preflight with 200.
+    pub(crate) fn with_cors(&self, endpoints: axum::Router) -> axum::Router {
+        if self.0.is_empty() {
+            return endpoints;
+        }
+        let listed: Arc<[HeaderValue]> = self.0.as_slice().into();
+        let cors = CorsLayer::new()
+            .allow_origin(AllowOrigin::list(self.0.clone()))
+            .allow_methods([Method::GET, Method::POST])
+            .allow_headers(AllowHeaders::mirror_request())
+            .expose_headers([WWW_AUTHENTICATE, RETRY_AFTER]);
+        endpoints.route_layer(layer_fn(move |mut endpoint: Route| {
+            let (listed, cors) = (Arc::clone(&listed), Arc::new(cors.clone()));
+            // A `Route` is always ready, so it can be called at once.
+            service_fn(move |request: Request| match request.headers().get(ORIGIN) {
+                Some(origin) if listed.contains(origin) => {
+                    cors.layer(&mut endpoint).call(request).left_future()
+                }
+                _ => endpoint.call(request).right_future(),
+            })
+        }))
     }
 }
 

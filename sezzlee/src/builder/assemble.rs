@@ -1,11 +1,15 @@
 //! From the settings to a running server.
 
-use std::sync::Arc;
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+};
 
 use axum::{Json, routing::get};
 use futures_util::FutureExt;
 use sezzlee_runtime::{
-    BuildError, Diagnostic, DiagnosticCode, Routes, catalog::Catalog, invoke::Invoker, sample_uri,
+    BuildError, Diagnostic, DiagnosticCode, Routes, catalog::Catalog, describe_panic,
+    invoke::Invoker, sample_uri,
 };
 use tower_http::cors::CorsLayer;
 
@@ -49,9 +53,7 @@ impl ServerBuilder {
         }
         endpoints =
             self.endpoint_layers.into_iter().fold(endpoints, |endpoints, wrap| wrap(endpoints));
-        if let Some(cors) = agent.access.origins.cors() {
-            endpoints = endpoints.route_layer(cors);
-        }
+        endpoints = agent.access.origins.with_cors(endpoints);
         if let Some(metadata) = &agent.access.resource_metadata {
             // It is public, and outside the endpoint layers, which might ask for a token.
             let serve = get(Json(metadata.clone())).layer(CorsLayer::permissive());
@@ -66,8 +68,7 @@ impl ServerBuilder {
         }
 
         let agent_router: axum::Router = endpoints.with_state(());
-        // In this order the fallback is the app's, with the app's layers.
-        let router = agent_router.clone().merge(routes.app().clone());
+        let router = merged(&agent_router, routes.app(), &self.path)?;
         Ok(Server {
             router,
             parts: Arc::new(ServerParts { mcp, mcp_path: self.path, agent_router }),
@@ -136,4 +137,20 @@ impl ServerBuilder {
             }
         }
     }
+}
+
+/// `check` cannot see below a `nest_service`, and axum tells of a conflict only by a panic.
+fn merged(
+    endpoints: &axum::Router,
+    app: &axum::Router,
+    path: &str,
+) -> Result<axum::Router, BuildError> {
+    // In this order the fallback is the app's, with the app's layers.
+    catch_unwind(AssertUnwindSafe(|| endpoints.clone().merge(app.clone()))).map_err(|panic| {
+        let message = format!(
+            "an agent endpoint and a route of the app conflict; move one of them, as with `.path(..)` (axum {})",
+            describe_panic(&*panic)
+        );
+        BuildError::new(vec![Diagnostic::new(DiagnosticCode::RouteAmbiguous, path, message)])
+    })
 }

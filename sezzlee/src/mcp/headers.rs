@@ -1,11 +1,11 @@
 //! The HTTP headers that repeat parts of a request. A gateway may act on them, so they must say what
 //! the body says.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::HashMap};
 
 use axum::http::{HeaderMap, HeaderName, header::AsHeaderName};
 use base64::{Engine, prelude::BASE64_STANDARD};
-use serde_json::Value;
+use serde_json::value::RawValue;
 use sezzlee_runtime::Tool;
 
 use crate::jsonrpc::Error;
@@ -46,20 +46,14 @@ pub(super) fn check_mirrored(
     tool: &Tool,
     arguments: Option<&str>,
 ) -> Result<(), Error> {
-    if tool.mirrored_arguments().is_empty() {
-        return Ok(());
-    }
-    let arguments =
-        arguments.and_then(|arguments| serde_json::from_str(arguments).ok()).unwrap_or(Value::Null);
     for mirrored in tool.mirrored_arguments() {
         let name = format!("mcp-param-{}", mirrored.header_suffix);
-        let header = only_value(headers, name.as_str()).and_then(decoded);
-        let agrees = match (find(&arguments, &mirrored.path), header) {
-            (Value::Null, _) => !headers.contains_key(name.as_str()),
-            (Value::String(text), Some(header)) => text == header,
-            (Value::Bool(flag), Some(header)) => header.parse() == Ok(flag),
-            (Value::Number(number), Some(header)) => header.parse().ok() == number.as_f64(),
-            _ => false,
+        let value = arguments.and_then(|arguments| find(arguments, &mirrored.path));
+        let agrees = match value.filter(|value| value != "null") {
+            None => !headers.contains_key(name.as_str()),
+            Some(value) => only_value(headers, name.as_str())
+                .and_then(decoded)
+                .is_some_and(|header| says(&header, &value)),
         };
         if !agrees {
             return Err(mismatch(&name));
@@ -68,17 +62,29 @@ pub(super) fn check_mirrored(
     Ok(())
 }
 
-/// Looks into an object that was sent as a string too, because coercion will.
-fn find(value: &Value, path: &[String]) -> Value {
-    match (path.split_first(), value) {
-        (None, _) => value.clone(),
-        (Some(_), Value::String(text)) => serde_json::from_str(text)
-            .map_or(Value::Null, |object| find(&Value::Object(object), path)),
-        (Some((name, rest)), _) => find(&value[name], rest),
+/// The JSON text at `path`. The rest stays unparsed, so that nothing there can hide the value.
+fn find(json: &str, path: &[String]) -> Option<String> {
+    let Some((name, rest)) = path.split_first() else { return Some(json.to_owned()) };
+    // Coercion will look into an object that was sent as a string.
+    let unquoted = serde_json::from_str::<String>(json).ok();
+    let fields: HashMap<String, &RawValue> =
+        serde_json::from_str(unquoted.as_deref().unwrap_or(json)).ok()?;
+    find(fields.get(name)?.get(), rest)
+}
+
+fn says(header: &str, json: &str) -> bool {
+    // `42.0` is `42`, but from 2^53 on a float cannot tell neighbouring integers apart.
+    let number =
+        |text: &str| text.parse::<f64>().ok().filter(|number| number.abs() < 2_f64.powi(53));
+    match serde_json::from_str::<String>(json) {
+        Ok(text) => text == header,
+        Err(_) => {
+            header == json || number(header).is_some_and(|header| number(json) == Some(header))
+        }
     }
 }
 
-fn only_value(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {
+pub(super) fn only_value(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {
     let mut values = headers.get_all(name).into_iter();
     values.next().filter(|_| values.next().is_none())?.to_str().ok().map(str::trim_ascii)
 }

@@ -115,7 +115,7 @@ impl Mcp {
             }
             "tools/list" => self.list_tools(&request, visit).into(),
             "server/discover" if is_stateless => self.discover(&request).into(),
-            "subscriptions/listen" if is_stateless => self.listen(&request),
+            "subscriptions/listen" if is_stateless => self.listen(&request, transport),
             "initialize" if !is_stateless => self.initialize(&request).into(),
             "ping" if !is_stateless => self.result(&request, |_| {}).into(),
             method => {
@@ -144,12 +144,13 @@ impl Mcp {
                 return Answer::error(StatusCode::BAD_REQUEST, Id::UNKNOWN, &error).into();
             }
         };
-        let mut answers = Vec::new();
+        let (mut answers, mut challenges) = (Vec::new(), Vec::new());
         for message in messages {
-            if let Reply::Answer(answer) = self
+            if let Reply::Answer(mut answer) = self
                 .answer_one(message.get(), visit, Transport { can_stream: false, ..transport })
                 .await
             {
+                challenges.push(answer.challenge.take());
                 answers.push(if answers.is_empty() { b'[' } else { b',' });
                 answers.extend(answer.into_bytes());
             }
@@ -158,7 +159,9 @@ impl Mcp {
             return Reply::Nothing;
         }
         answers.push(b']');
-        Answer::ok(answers).into()
+        // A challenge makes the client send the whole batch again, so nothing in it may have run.
+        let challenge = challenges.into_iter().reduce(|first, next| next.and(first)).flatten();
+        Answer { challenge, ..Answer::ok(answers) }.into()
     }
 
     fn initialize(&self, request: &Request<'_>) -> Answer {

@@ -38,7 +38,7 @@ impl Mcp {
     }
 
     /// `subscriptions/listen`
-    pub(super) fn listen(&self, request: &Request<'_>) -> Reply {
+    pub(super) fn listen(&self, request: &Request<'_>, transport: Transport<'_>) -> Reply {
         /// Each open stream keeps its id.
         const MAX_ID_BYTES: usize = 256;
         if request.id.as_json().len() > MAX_ID_BYTES {
@@ -59,10 +59,9 @@ impl Mcp {
             .notifications
             .as_ref()
             .is_some_and(|Object(filter)| filter.tools_list_changed == Some(true));
-        let meta = format!(
-            r#""_meta":{{"io.modelcontextprotocol/subscriptionId":{}}}"#,
-            request.id.as_json()
-        );
+        let subscription =
+            format!(r#""io.modelcontextprotocol/subscriptionId":{}"#, request.id.as_json());
+        let meta = format!(r#""_meta":{{{subscription}}}"#);
         let honoured = if wanted { r#"{"toolsListChanged":true}"# } else { "{}" };
 
         let acknowledgement = jsonrpc::notification(
@@ -70,14 +69,20 @@ impl Mcp {
             &format!(r#"{meta},"notifications":{honoured}"#),
         );
         let mut end = jsonrpc::begin_result(request.id);
-        end.extend(format!(r#"{{"resultType":"complete",{meta}}}}}"#).bytes());
+        // The stateless fields end in `_meta`, which the subscription's id joins.
+        let fields = self.stateless_fields.strip_suffix('}').unwrap_or_default();
+        end.extend(format!("{{{fields},{subscription}}}}}}}").bytes());
         end.shrink_to_fit();
+        // Without a stream of its own to close, the server must say that the subscription is over.
+        let cancelled = transport.headers.is_none().then(|| {
+            let fields = format!(r#"{meta},"requestId":{}"#, request.id.as_json());
+            jsonrpc::notification("notifications/cancelled", &fields)
+        });
+        let ending = stream::iter([end].into_iter().chain(cancelled));
         let notices = changes
             .filter(move |()| ready(wanted))
             .map(move |()| jsonrpc::notification(LIST_CHANGED, &meta));
-        Reply::Stream(
-            stream::iter([acknowledgement]).chain(notices).chain(stream::iter([end])).boxed(),
-        )
+        Reply::Stream(stream::iter([acknowledgement]).chain(notices).chain(ending).boxed())
     }
 
     /// Yields on each commit of the catalog, until shutdown. It counts as an open stream.

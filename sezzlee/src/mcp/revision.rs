@@ -4,7 +4,7 @@ use axum::http::HeaderMap;
 use serde_json::json;
 use sezzlee_runtime::excerpt;
 
-use super::headers::{PROTOCOL_VERSION, mismatch};
+use super::headers::{PROTOCOL_VERSION, mismatch, only_value};
 use crate::jsonrpc::{Error, INVALID_PARAMS};
 
 const UNSUPPORTED_PROTOCOL_VERSION: i32 = -32022;
@@ -50,9 +50,8 @@ impl Revision {
         headers: Option<&HeaderMap>,
     ) -> Result<Self, Error> {
         if let Some(in_body) = in_body {
-            if headers.is_some_and(|headers| {
-                headers.get(PROTOCOL_VERSION).is_none_or(|header| header != in_body)
-            }) {
+            if headers.is_some_and(|headers| only_value(headers, PROTOCOL_VERSION) != Some(in_body))
+            {
                 return Err(mismatch("MCP-Protocol-Version"));
             }
             return Self::named(in_body);
