@@ -1,0 +1,94 @@
+//! What a handler gets of the agent's own request.
+
+use axum::Extension;
+use serde_json::{Value, json};
+use tokio::net::TcpStream;
+
+use crate::{
+    app::{App, Peer, Tenant},
+    wire::*,
+};
+
+async fn seen_over(socket: TcpStream) -> Value {
+    let response = read_all(socket).await;
+    let answer: Value = serde_json::from_str(response.split_once("\r\n\r\n").unwrap().1).unwrap();
+    serde_json::from_str(answer["result"]["content"][0]["text"].as_str().unwrap()).unwrap()
+}
+
+#[tokio::test]
+async fn a_handler_sees_the_agents_own_address() {
+    let socket = serve(App::new().open()).await.begin_call("inspect").await;
+    let address = socket.local_addr().unwrap();
+    assert_eq!(seen_over(socket).await["address"], address.to_string());
+}
+
+#[tokio::test]
+async fn a_handler_sees_connect_info_of_the_apps_own_type() {
+    let (site, listener) = Site::new(App::new().open()).await;
+    let service = site.server.clone().into_make_service_with_connect_info::<Peer>();
+    tokio::spawn(axum::serve(listener, service).into_future());
+    let socket = site.begin_call("inspect").await;
+    let port = socket.local_addr().unwrap().port();
+    assert_eq!(seen_over(socket).await["peer"], port);
+}
+
+#[tokio::test]
+async fn exactly_the_documented_and_the_named_headers_are_forwarded() {
+    let site = serve(App::new().guarded().forward_header("X-Tenant")).await;
+    let forwarded = json!({
+        "authorization": "Bearer token-user",
+        "host": "shop.example",
+        "user-agent": "agent/1",
+        "forwarded": "for=192.0.2.1",
+        "x-forwarded-for": "192.0.2.1",
+        "x-forwarded-proto": "https",
+        "traceparent": "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01",
+        "tracestate": "a=1",
+        "baggage": "b=2",
+        "x-tenant": "north",
+    });
+    let mut request = site.call("inspect", json!({})).header("origin", "http://localhost");
+    for (name, value) in forwarded.as_object().unwrap() {
+        request = request.header(name, value.as_str().unwrap());
+    }
+    for name in [
+        "cookie",
+        "accept-encoding",
+        "accept-language",
+        "if-match",
+        "range",
+        "x-api-key",
+        "x-real-ip",
+    ] {
+        request = request.header(name, "kept back");
+    }
+
+    let mut seen = request.answer().await.text_as_json();
+    let accept = seen["headers"].as_object_mut().unwrap().remove("accept");
+    assert!(accept.is_none_or(|accept| !accept.to_string().contains("event-stream")));
+    assert_eq!(seen["headers"], forwarded);
+    assert_eq!(seen["caller"], "user");
+}
+
+#[tokio::test]
+async fn an_extension_is_forwarded_only_when_named() {
+    let builder = || App::new().open().endpoint_layer(Extension(Tenant("north")));
+    for (builder, tenant) in
+        [(builder(), json!(null)), (builder().forward_extension::<Tenant>(), json!("north"))]
+    {
+        let answer = serve(builder).await.call("inspect", json!({})).answer().await;
+        assert_eq!(answer.text_as_json()["tenant"], tenant);
+    }
+}
+
+#[tokio::test]
+async fn trace_context_in_the_message_outranks_that_of_the_request() {
+    let site = serve(App::new().open()).await;
+    let meta =
+        json!({ "traceparent": "inner", "tracestate": "a=1", "baggage": "no\r\nx-injected: 1" });
+    let request = site.mcp(STATELESS, "tools/call", json!({ "name": "inspect", "_meta": meta }));
+    let seen = request.header("traceparent", "outer").answer().await.text_as_json();
+    let headers = &seen["headers"];
+    assert_eq!((&headers["traceparent"], &headers["tracestate"]), (&json!("inner"), &json!("a=1")));
+    assert_eq!((headers.get("baggage"), headers.get("x-injected")), (None, None));
+}

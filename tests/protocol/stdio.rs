@@ -1,0 +1,202 @@
+//! The same server over a pair of byte streams.
+
+use std::io;
+
+use axum::http::{HeaderValue, header::AUTHORIZATION};
+use rmcp::{ClientServiceExt, model::CallToolRequestParams};
+use serde_json::{Value, json};
+use sezzlee::{Caller, Limits, Server, ServerBuilder};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream},
+    sync::oneshot,
+    task::JoinHandle,
+};
+
+use crate::{app::App, revisions::lifecycles, wire::*};
+
+struct Pipe {
+    server: Server,
+    stream: BufReader<DuplexStream>,
+    serving: JoinHandle<io::Result<()>>,
+}
+
+impl Pipe {
+    async fn to(builder: ServerBuilder) -> Self {
+        let server = builder.build().await.unwrap();
+        let (ours, theirs) = tokio::io::duplex(1 << 16);
+        let (input, output) = tokio::io::split(theirs);
+        let stdio = server.stdio(Caller::new("desktop"));
+        let stdio = stdio.header(AUTHORIZATION, HeaderValue::from_static("Bearer local"));
+        Self {
+            server,
+            stream: BufReader::new(ours),
+            serving: tokio::spawn(stdio.serve_on(input, output)),
+        }
+    }
+
+    async fn send(&mut self, line: impl std::fmt::Display) {
+        soon(self.stream.write_all(format!("{line}\n").as_bytes())).await.unwrap();
+    }
+
+    async fn receive(&mut self) -> Value {
+        let mut line = String::new();
+        soon(self.stream.read_line(&mut line)).await.unwrap();
+        serde_json::from_str(&line).unwrap()
+    }
+
+    /// Everything that was sent before has been read once this returns.
+    async fn ping(&mut self) {
+        self.send(json!({ "jsonrpc": "2.0", "id": "ping", "method": "ping" })).await;
+        assert_eq!(self.receive().await["id"], "ping");
+    }
+
+    /// Ends the input, and gives the messages that were still to come.
+    async fn close(mut self) -> Vec<Value> {
+        self.stream.shutdown().await.unwrap();
+        let rest = read_all(self.stream).await;
+        soon(self.serving).await.unwrap().unwrap();
+        rest.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+}
+
+fn call(name: &str) -> Value {
+    message(STATELESS, "tools/call", json!({ "name": name }))
+}
+
+fn cancellation() -> Value {
+    json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": 1 } })
+}
+
+fn subscription() -> Value {
+    message(
+        STATELESS,
+        "subscriptions/listen",
+        json!({ "notifications": { "toolsListChanged": true } }),
+    )
+}
+
+#[tokio::test]
+async fn the_official_client_calls_as_the_given_caller_in_both_generations() {
+    for lifecycle in lifecycles() {
+        let Pipe { stream, serving, .. } = Pipe::to(App::new().guarded()).await;
+        let client = soon(().serve_with_lifecycle(stream.into_inner(), lifecycle)).await.unwrap();
+        let tools = soon(client.list_all_tools()).await.unwrap();
+        assert!(!tools.is_empty() && tools.iter().all(|tool| tool.name != "audit"));
+
+        let result = soon(client.call_tool(CallToolRequestParams::new("inspect"))).await.unwrap();
+        let seen: Value = serde_json::from_str(&result.content[0].as_text().unwrap().text).unwrap();
+        assert_eq!(seen["caller"], "desktop");
+        assert_eq!(seen["headers"]["authorization"], "Bearer local");
+        soon(client.cancel()).await.unwrap();
+        soon(serving).await.unwrap().unwrap();
+    }
+}
+
+#[tokio::test]
+async fn a_pretty_printed_result_stays_on_one_line() {
+    let mut pipe = Pipe::to(App::new().open()).await;
+    pipe.send(call("pretty")).await;
+    let result = pipe.receive().await["result"].take();
+    assert_eq!(result["structuredContent"], json!({ "text": "two\nlines" }));
+    assert!(pipe.close().await.is_empty());
+}
+
+#[tokio::test]
+async fn a_cancelled_read_stops_and_is_not_answered() {
+    for notice in [cancellation(), json!([cancellation()])] {
+        let app = App::new();
+        let mut pipe = Pipe::to(app.open()).await;
+        pipe.send(call("long_read")).await;
+        app.reached("read began").await;
+        pipe.send(notice).await;
+        app.reached("read ended").await;
+        assert!(pipe.close().await.is_empty());
+    }
+}
+
+#[tokio::test]
+async fn a_cancelled_write_finishes_before_serving_ends_and_is_not_answered() {
+    let app = App::new();
+    let mut pipe = Pipe::to(app.open()).await;
+    pipe.send(call("transfer")).await;
+    app.reached("debited").await;
+    pipe.send(cancellation()).await;
+    pipe.ping().await;
+    app.open_gate();
+    assert!(pipe.close().await.is_empty());
+    assert_eq!(app.steps(), ["debited", "credited"]);
+}
+
+#[tokio::test]
+async fn a_bad_line_is_refused_and_the_next_is_served() {
+    let limits = Limits { request_bytes: 1000, ..Limits::default() };
+    let mut pipe = Pipe::to(App::new().open().limits(limits)).await;
+    for (line, code) in [("x".repeat(1_000_000), -32600), ("{oops".into(), -32700)] {
+        pipe.send(line).await;
+        assert_eq!(pipe.receive().await["error"]["code"], code);
+        pipe.send(" \r").await;
+        pipe.ping().await;
+    }
+}
+
+#[tokio::test]
+async fn the_end_of_input_answers_what_was_asked_and_ends_subscriptions() {
+    let app = App::new();
+    let mut pipe = Pipe::to(app.open()).await;
+    pipe.send(subscription()).await;
+    pipe.receive().await;
+    let last = json!({ "jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": { "name": "transfer" } });
+    pipe.stream.write_all(last.to_string().as_bytes()).await.unwrap();
+    let release = async {
+        app.reached("debited").await;
+        app.open_gate();
+    };
+    let (rest, ()) = tokio::join!(pipe.close(), release);
+    assert_eq!(rest.iter().map(|answer| &answer["id"]).collect::<Vec<_>>(), [2]);
+}
+
+#[tokio::test]
+async fn change_notices_come_in_both_generations() {
+    let mut pipe = Pipe::to(App::new().open()).await;
+    pipe.send(subscription()).await;
+    pipe.receive().await;
+    pipe.server.catalog().reload().await.unwrap();
+    assert_eq!(
+        pipe.receive().await["params"]["_meta"]["io.modelcontextprotocol/subscriptionId"],
+        1
+    );
+
+    pipe.send(cancellation()).await;
+    pipe.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })).await;
+    pipe.ping().await;
+    pipe.server.catalog().reload().await.unwrap();
+    let notice =
+        json!({ "jsonrpc": "2.0", "method": "notifications/tools/list_changed", "params": {} });
+    assert_eq!(pipe.receive().await, notice);
+    assert!(pipe.close().await.is_empty());
+}
+
+#[tokio::test]
+async fn progress_comes_before_the_answer() {
+    let app = App::new();
+    let mut pipe = Pipe::to(app.open()).await;
+    let params = json!({ "name": "count", "_meta": { "progressToken": 5 } });
+    pipe.send(message(STATELESS, "tools/call", params)).await;
+    assert_eq!(pipe.receive().await["params"]["progressToken"], 5);
+    app.open_gate();
+    assert_eq!(pipe.close().await.last().unwrap()["result"]["content"][0]["text"], "counted");
+}
+
+#[tokio::test]
+async fn shutdown_completes_a_subscription_and_says_that_it_is_over() {
+    let (stop, stopped) = oneshot::channel();
+    let mut pipe = Pipe::to(App::new().open().shutdown_on(stopped)).await;
+    pipe.send(subscription()).await;
+    pipe.receive().await;
+    stop.send(()).unwrap();
+    assert_eq!(pipe.receive().await["result"]["resultType"], "complete");
+    let notice = pipe.receive().await;
+    assert_eq!(notice["method"], "notifications/cancelled");
+    assert_eq!(notice["params"]["requestId"], 1);
+    soon(pipe.serving).await.unwrap().unwrap();
+}
