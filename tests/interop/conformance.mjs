@@ -13,8 +13,6 @@ const NOT_APPLICABLE = {
   "server-stateless/sep-2575-missing-capability-http-400": "no tool needs a client capability",
   "server-stateless/sep-2575-http-server-no-independent-requests-on-stream": "no elicitation",
   "server-stateless/sep-2575-server-no-log-without-loglevel": "no log notifications",
-  // At 2025-11-25 the scenario stops here, with a warning. tests/protocol opens several streams.
-  "server-sse-multiple-streams/server-sse-multiple-streams-session": "no sessions, which are optional",
 };
 
 const root = process.argv[2];

@@ -1,14 +1,19 @@
 //! Both generations of MCP on one endpoint.
 
+use std::sync::Arc;
+
+use futures_util::FutureExt;
 use reqwest::Method;
 use rmcp::{
-    ClientLifecycleMode, ClientServiceExt,
+    ClientHandler, ClientLifecycleMode, ClientServiceExt, RoleClient,
     model::{CallToolRequestParams, ProtocolVersion},
+    service::NotificationContext,
     transport::{
         StreamableHttpClientTransport, streamable_http_client::StreamableHttpClientTransportConfig,
     },
 };
 use serde_json::json;
+use tokio::sync::Notify;
 
 use crate::{app::App, wire::*};
 
@@ -17,20 +22,45 @@ pub fn lifecycles() -> [ClientLifecycleMode; 2] {
     [ClientLifecycleMode::Initialize, ClientLifecycleMode::Discover { preferred_versions }]
 }
 
+fn transport(site: &Site) -> StreamableHttpClientTransport<reqwest::Client> {
+    StreamableHttpClientTransport::with_client(
+        reqwest::Client::builder().no_proxy().build().unwrap(),
+        StreamableHttpClientTransportConfig::with_uri(site.url("/mcp")),
+    )
+}
+
 #[tokio::test]
 async fn the_official_client_lists_and_calls_in_both_generations() {
     let site = serve(App::new().open()).await;
     for lifecycle in lifecycles() {
-        let transport = StreamableHttpClientTransport::with_client(
-            reqwest::Client::builder().no_proxy().build().unwrap(),
-            StreamableHttpClientTransportConfig::with_uri(site.url("/mcp")),
-        );
-        let client = soon(().serve_with_lifecycle(transport, lifecycle)).await.unwrap();
+        let client = soon(().serve_with_lifecycle(transport(&site), lifecycle)).await.unwrap();
         let tools = soon(client.list_all_tools()).await.unwrap();
         assert!(tools.iter().any(|tool| tool.name == "pretty"));
         let result = soon(client.call_tool(CallToolRequestParams::new("pretty"))).await.unwrap();
         assert_eq!(result.structured_content, Some(json!({ "text": "two\nlines" })));
     }
+}
+
+#[tokio::test]
+async fn the_official_client_hears_of_a_reload_after_a_handshake() {
+    struct Listener(Arc<Notify>);
+    impl ClientHandler for Listener {
+        async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
+            self.0.notify_one();
+        }
+    }
+
+    let (site, heard) = (serve(App::new().open()).await, Arc::new(Notify::new()));
+    let client = Listener(Arc::clone(&heard))
+        .serve_with_lifecycle(transport(&site), ClientLifecycleMode::Initialize);
+    let _client = soon(client).await.unwrap();
+    // The client opens its stream in the background, and does not say when.
+    soon(async {
+        while heard.notified().now_or_never().is_none() {
+            site.server.catalog().reload().await.unwrap();
+        }
+    })
+    .await;
 }
 
 #[tokio::test]
@@ -119,13 +149,16 @@ async fn each_generation_lacks_the_methods_of_the_other() {
 async fn a_client_may_initialize_on_one_replica_and_call_on_another() {
     let (one, another) = (serve(App::new().open()).await, serve(App::new().open()).await);
     let hello = one.mcp(HANDSHAKE, "initialize", json!({ "protocolVersion": HANDSHAKE }));
-    assert_eq!(hello.answer().await.header("mcp-session-id"), None);
+    let hello = hello.answer().await;
+    let session = hello.header("mcp-session-id").unwrap();
 
     let params = json!({ "name": "greet", "arguments": { "name": "you" } });
-    let call = another.mcp(HANDSHAKE, "tools/call", params).header("mcp-session-id", "stale");
+    let call = another.mcp(HANDSHAKE, "tools/call", params).header("mcp-session-id", session);
     let answer = call.answer().await;
     assert_eq!(answer.text(), "Hello, you!");
     assert_eq!(answer.header("content-type"), Some("application/json"));
+    let stateless = another.greet().header("mcp-session-id", session).answer().await;
+    assert_eq!((stateless.status, stateless.header("mcp-session-id")), (200, None));
 }
 
 #[tokio::test]

@@ -10,7 +10,7 @@ use std::sync::Arc;
 pub(crate) use access::{Access, Authenticated, Visit};
 pub(crate) use http::{Challenge, Refusal, json_response, service};
 pub use oauth::ResourceMetadata;
-pub(crate) use origin::Origins;
+pub(crate) use origin::{Origins, SESSION_ID};
 use sezzlee_runtime::{
     Limits, Tool,
     catalog::Catalog,

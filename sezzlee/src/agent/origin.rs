@@ -5,7 +5,7 @@ use std::{net::IpAddr, sync::Arc};
 use axum::{
     extract::Request,
     http::{
-        HeaderMap, HeaderValue, Method, Uri,
+        HeaderMap, HeaderName, HeaderValue, Method, Uri,
         header::{ORIGIN, RETRY_AFTER, WWW_AUTHENTICATE},
     },
     routing::Route,
@@ -13,6 +13,8 @@ use axum::{
 use futures_util::FutureExt;
 use tower::{Layer, Service, layer::layer_fn, service_fn};
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
+
+pub(crate) const SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-id");
 
 #[derive(Default)]
 pub(crate) struct Origins(Vec<HeaderValue>);
@@ -47,9 +49,9 @@ impl Origins {
         let listed: Arc<[HeaderValue]> = self.0.as_slice().into();
         let cors = CorsLayer::new()
             .allow_origin(AllowOrigin::list(self.0.clone()))
-            .allow_methods([Method::GET, Method::POST])
+            .allow_methods([Method::GET, Method::POST, Method::DELETE])
             .allow_headers(AllowHeaders::mirror_request())
-            .expose_headers([WWW_AUTHENTICATE, RETRY_AFTER]);
+            .expose_headers([WWW_AUTHENTICATE, RETRY_AFTER, SESSION_ID]);
         endpoints.route_layer(layer_fn(move |mut endpoint: Route| {
             let (listed, cors) = (Arc::clone(&listed), Arc::new(cors.clone()));
             // A `Route` is always ready, so it can be called at once.

@@ -18,10 +18,11 @@ use futures_util::{
     StreamExt,
     stream::{self, BoxStream},
 };
+use uuid::Uuid;
 
 use super::{Answer, Mcp, Reply, Transport, revision};
 use crate::{
-    agent::{Refusal, json_response},
+    agent::{Refusal, SESSION_ID, json_response},
     jsonrpc::Id,
 };
 
@@ -75,7 +76,7 @@ fn accepts_events(headers: &HeaderMap) -> bool {
     accepted.any(|accepted| accepted.contains("text/event-stream"))
 }
 
-fn plain(mcp: &Mcp, Answer { status, start, rest, challenge }: Answer) -> Response {
+fn plain(mcp: &Mcp, Answer { status, start, rest, challenge, is_handshake }: Answer) -> Response {
     let mut response = if rest.is_empty() {
         json_response(status, start)
     } else {
@@ -86,6 +87,12 @@ fn plain(mcp: &Mcp, Answer { status, start, rest, challenge }: Answer) -> Respon
     };
     if let Some(challenge) = challenge {
         mcp.agent.pass_on(challenge, &mut response);
+    }
+    if is_handshake {
+        // The Rust and Python clients ask for change notices only if they are given a session id.
+        // It is never read back, so any replica still answers any request.
+        let id = HeaderValue::try_from(Uuid::new_v4().to_string()).ok();
+        response.headers_mut().extend(id.map(|id| (SESSION_ID, id)));
     }
     response
 }

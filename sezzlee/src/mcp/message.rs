@@ -124,11 +124,19 @@ pub(crate) struct Answer {
     /// The rest of the message, where that is kept ready and shared between requests.
     pub(super) rest: Bytes,
     pub(super) challenge: Option<Challenge>,
+    /// Whether it answers `initialize`.
+    pub(super) is_handshake: bool,
 }
 
 impl Answer {
     pub(super) fn ok(message: Vec<u8>) -> Self {
-        Self { status: StatusCode::OK, start: message, rest: Bytes::new(), challenge: None }
+        Self {
+            status: StatusCode::OK,
+            start: message,
+            rest: Bytes::new(),
+            challenge: None,
+            is_handshake: false,
+        }
     }
 
     pub(super) fn error(status: StatusCode, id: Id<'_>, error: &Error) -> Self {

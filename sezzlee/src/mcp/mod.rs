@@ -116,7 +116,9 @@ impl Mcp {
             "tools/list" => self.list_tools(&request, visit).into(),
             "server/discover" if is_stateless => self.discover(&request).into(),
             "subscriptions/listen" if is_stateless => self.listen(&request, transport),
-            "initialize" if !is_stateless => self.initialize(&request).into(),
+            "initialize" if !is_stateless => {
+                Answer { is_handshake: true, ..self.initialize(&request) }.into()
+            }
             "ping" if !is_stateless => self.result(&request, |_| {}).into(),
             method => {
                 // To a client of the handshake revisions, 404 would mean that its session is gone.
