@@ -68,6 +68,8 @@ async fn invoke_with_key(agent: &Agent) -> Finding {
 }
 
 async fn search_by_key(agent: &Agent) -> Finding {
-    let names = agent.search(KEY).await?;
+    let mut names = agent.search(KEY).await?;
+    // A part of the key must not give the member away either.
+    names.extend(agent.search(&KEY[..8]).await?);
     Ok((names.is_empty(), format!("{} results", names.len())))
 }

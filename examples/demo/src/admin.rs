@@ -14,7 +14,11 @@ use sezzlee::{Caller, Catalog};
 use sqlx::AnyPool;
 use uuid::Uuid;
 
-use crate::{agents, auth, error::ApiError, methods::Method};
+use crate::{
+    auth,
+    error::ApiError,
+    methods::{self, Method},
+};
 
 pub fn routes(db: AnyPool, catalog: Catalog) -> Router {
     Router::new()
@@ -39,6 +43,10 @@ struct NewMethod {
 
 impl NewMethod {
     fn into_row(self) -> Result<Method, ApiError> {
+        // PostgreSQL cannot store it.
+        if self.description.contains('\0') {
+            return Err(ApiError::Invalid("The description holds a NUL character.".into()));
+        }
         let effect = match (self.read_only, self.destructive) {
             (true, true) => {
                 return Err(ApiError::Invalid("A read-only method cannot be destructive.".into()));
@@ -74,9 +82,9 @@ async fn add_method(
     if catalog.tool(&method.name).is_some() {
         return Err(ApiError::Conflict(format!("A tool is already named `{}`.", method.name)));
     }
-    let objection = agents::objection_to(method.to_member(), &db).await.map_err(BoxError::from)?;
-    if let Some(objection) = objection {
-        return Err(ApiError::Invalid(format!("The method would be {objection}.")));
+    // Asked before the row is stored, so that no replica sees a bad one even for a moment.
+    if let Some(objection) = catalog.check(methods::SOURCE, method.to_member()).first() {
+        return Err(ApiError::Invalid(format!("The method would be {}.", objection.message())));
     }
 
     insert(&method, &db).await?;

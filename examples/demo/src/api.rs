@@ -9,7 +9,7 @@ use sqlx::AnyPool;
 
 use crate::{auth, inventory, methods, orders};
 
-pub fn routes(db: &AnyPool) -> Router {
+pub fn routes(db: AnyPool) -> Router {
     Router::new()
         .route("/inventory/{sku}", get(inventory::inventory_lookup).put(inventory::set_stock))
         .route("/orders", get(orders::list_orders).post(orders::place_order))
@@ -18,5 +18,5 @@ pub fn routes(db: &AnyPool) -> Router {
         .route("/Rest/InvokeDynamicMethod/{methodId}", post(methods::invoke))
         .route_layer(middleware::from_fn(auth::require_user))
         .route("/health", get(async || "ok"))
-        .with_state(db.clone())
+        .with_state(db)
 }

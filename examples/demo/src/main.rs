@@ -37,7 +37,7 @@ async fn main() -> Result<(), BoxError> {
     };
 
     let (stop, mut stopping) = watch::channel(());
-    let server = agents::server(&db).shutdown_on(async move { stopping.changed().await });
+    let server = agents::server(db.clone()).shutdown_on(async move { stopping.changed().await });
     let server = server.build().await?;
     if let Some(url) = postgres_url {
         tokio::spawn(replicas::follow_changes(url, server.catalog()));
@@ -47,7 +47,7 @@ async fn main() -> Result<(), BoxError> {
 
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
     let listener = listener.map_err(|error| format!("cannot listen on port {port}: {error}"))?;
-    println!("{}", server.catalog());
+    print!("{}", server.catalog());
     print_how_to_connect(&format!("http://{}", listener.local_addr()?));
 
     let shutdown = async move {

@@ -12,6 +12,8 @@ use sqlx::{AnyPool, FromRow};
 
 use crate::error::ApiError;
 
+pub const SOURCE: &str = "dynamic-methods";
+
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Receipt {

@@ -148,7 +148,7 @@ async fn a_bad_or_colliding_method_is_refused_and_not_stored() {
     for (field, value, status, reason) in [
         ("name", json!("assign_courier"), 409, "already named"),
         ("name", json!("get_order"), 409, "already named"),
-        ("id", json!("e91b3c7f-0d2a-48e5-b6f4-5a1c9d8e2b07"), 409, "already has this id"),
+        ("id", json!("e91b3c7f-0d2a-48e5-b6f4-5a1c9d8e2b07"), 422, "same key"),
         ("name", json!("search_tools"), 422, "publishes this name too"),
         ("name", json!("hold order"), 422, "name"),
         ("description", json!(""), 422, "description"),
