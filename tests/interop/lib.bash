@@ -173,6 +173,12 @@ run_node() {
     timeout 120 node "$SCRATCH/$1" "${@:2}"
 }
 
+# inspect TARGET ARGUMENTS...: the MCP Inspector's command line, after need_node.
+inspect() {
+    # It keeps its settings under $HOME.
+    HOME=$SCRATCH timeout 60 mcp-inspector --cli "$@"
+}
+
 # run_python SCRIPT ARGUMENTS...: runs a file of this folder with the packages of requirements.txt.
 run_python() {
     once pip "$(cksum <"$HERE/requirements.txt")" install_python_packages
@@ -195,6 +201,7 @@ unpack_debian() {
 }
 
 download_debian() {
+    rm -rf "$1"
     mkdir -p "$1/partial"
     apt_get -o Dir::Cache::archives="$1" -o APT::Sandbox::User=root --download-only --reinstall install "${@:2}"
 }

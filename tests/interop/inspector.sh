@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# The MCP Inspector's command line against the demo.
+source "$(dirname "$0")/lib.bash"
+
+need_node
+need_program jq
+start_demo
+
+demo() {
+    inspect "$DEMO_URL/mcp" --header 'Authorization: Bearer alice' "$@"
+}
+
+expect "the Inspector lists" \
+    "$(demo --method tools/list | jq -r '[.tools[].name] | sort | join(" ")')" \
+    "inventory_lookup invoke_read_only_tool invoke_tool list_orders load_tool search_tools"
+expect "it calls a tool" \
+    "$(demo --method tools/call --tool-name inventory_lookup --tool-arg sku=KETTLE-1 |
+        jq .structuredContent.available)" \
+    42
+expect "it calls a member of a family" \
+    "$(demo --method tools/call --tool-name invoke_tool --tool-arg name=assign_courier \
+        'arguments={"orderNumber":"ORD-1001","courierCode":"COURIER-7"}' |
+        jq -c '.content[0].text | fromjson | [.status, .body.methodId, .body.received.courierCode]')" \
+    '[200,"e91b3c7f-0d2a-48e5-b6f4-5a1c9d8e2b07","COURIER-7"]'

@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Two demo replicas on one PostgreSQL, behind nginx with round robin and no affinity.
+source "$(dirname "$0")/lib.bash"
+
+need_node
+build -p demo
+# Debian has one version of PostgreSQL, whose number is in the names of its packages.
+unpack_debian nginx '^postgresql-(client-)?[0-9]+$'
+libraries=("$DEBIAN"/{usr/,}lib/"$(uname -m)"-linux-gnu)
+LD_LIBRARY_PATH=$(IFS=: && echo "${libraries[*]}")${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+export LD_LIBRARY_PATH
+versions=("$DEBIAN"/usr/lib/postgresql/*)
+PATH=${versions[-1]}/bin:$DEBIAN/usr/sbin:$PATH
+
+# PostgreSQL refuses to run as root.
+unprivileged=(env --chdir="$SCRATCH")
+mkdir "$SCRATCH/data"
+if ((EUID == 0)); then
+    unprivileged+=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
+    chmod o+x "$SCRATCH"
+    chown nobody "$SCRATCH/data"
+fi
+
+port=$(free_port)
+"${unprivileged[@]}" initdb --pgdata=data --username=postgres --auth=trust --no-locale \
+    --encoding=UTF8 --no-sync >"$SCRATCH/initdb.log"
+start postgres "$port" "${unprivileged[@]}" postgres -D data -h 127.0.0.1 -p "$port" -k '' -F
+until pg_isready --quiet --host=127.0.0.1 --port="$port"; do
+    kill -0 "${PIDS[postgres]}" || fail "PostgreSQL ended"
+    sleep 0.1
+done
+postgres=127.0.0.1:$port
+psql -Xq "postgres://postgres@$postgres/postgres" \
+    -c 'CREATE ROLE demo LOGIN' -c 'CREATE DATABASE orders OWNER demo'
+
+# They start together, so that they race to set up the empty database.
+first=$(free_port) second=$(free_port)
+spawn first env PORT="$first" DATABASE_URL="postgres://demo@$postgres/orders" "$BIN/demo"
+spawn second env PORT="$second" DATABASE_URL="postgres://demo@$postgres/orders" "$BIN/demo"
+await_port first "$first"
+await_port second "$second"
+# This one will be killed, which the shell need not report.
+disown "${PIDS[first]}"
+
+proxy=$(free_port)
+sed "s/@PROXY@/$proxy/; s/@FIRST@/$first/; s/@SECOND@/$second/" "$HERE/nginx.conf" >"$SCRATCH/nginx.conf"
+start nginx "$proxy" nginx -p "$SCRATCH" -e stderr -c nginx.conf
+
+run_node replicas.mjs "http://127.0.0.1:"{"$proxy","$first","$second"} "${PIDS[first]}" \
+    "postgres://postgres@$postgres/orders"
+
+# PostgreSQL waits for its clients before it stops.
+stop second
