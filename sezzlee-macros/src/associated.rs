@@ -7,6 +7,17 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::Ident;
 
+use crate::type_checks::assertion;
+
+/// Asserts that `marker`, a constant beside the function, is in scope. Inside an `impl` it is not,
+/// so as a pattern it matches anything.
+pub(crate) fn is_free(function: &Ident, marker: &Ident) -> Option<TokenStream> {
+    // Most handlers stand at the margin, and are spared the compile time.
+    indent()?;
+    let message = "a tool is a free function; move it out of the `impl`";
+    Some(assertion(function, &quote!(!::core::matches!(false, #marker)), message))
+}
+
 /// An expression for the handler's `TypeId`, which also compiles inside an `impl`.
 pub(crate) fn handler_id(function: &Ident) -> TokenStream {
     // The import below clashes with a namesake from a glob, so free functions are spared it.
@@ -27,8 +38,7 @@ pub(crate) fn handler_id(function: &Ident) -> TokenStream {
 
 /// Whether the attribute is indented under a line that opens an `impl`. A wrong guess refuses nothing.
 fn looks_associated() -> Option<bool> {
-    let attribute = proc_macro::Span::call_site();
-    let indent = attribute.column().checked_sub(1).filter(|&indent| indent > 0)?;
+    let (attribute, indent) = (proc_macro::Span::call_site(), indent()?);
     let source = std::fs::read_to_string(attribute.local_file()?).ok()?;
     let above = source.lines().take(attribute.line().saturating_sub(1));
     let outdented = above.filter(|line| {
@@ -36,4 +46,8 @@ fn looks_associated() -> Option<bool> {
     });
     let opening = outdented.last()?.trim();
     Some(opening.starts_with("impl ") && opening.ends_with('{'))
+}
+
+fn indent() -> Option<usize> {
+    proc_macro::Span::call_site().column().checked_sub(1).filter(|&indent| indent > 0)
 }

@@ -5,12 +5,12 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{LitStr, PatType, ReturnType, Type, ext::IdentExt};
 
 use crate::{
-    associated::handler_id,
+    associated::{handler_id, is_free},
     family::{Family, Members},
     handler::Handler,
     keys::Hints,
     tool::{Fill, FillValue},
-    type_checks::{assertion, ends, type_checks},
+    type_checks::{ends, type_checks},
     types::{erase_opaque, is_unit},
 };
 
@@ -21,10 +21,8 @@ pub(crate) fn registration(handler: &Handler, taken: &[syn::Path]) -> TokenStrea
     let fields = [identity(handler), signature(handler), written_keys(handler)];
     let (checks, allowances) = (type_checks(handler), handler.function.allowances());
 
-    // Inside an `impl` this name is not in scope, so as a pattern it matches anything.
     let marker = format_ident!("_SEZZLEE_TOOL_{}", function.unraw().to_string().to_uppercase());
-    let message = "a tool is a free function; move it out of the `impl`";
-    let is_free = assertion(function, &quote!(!::core::matches!(false, #marker)), message);
+    let is_free = is_free(function, &marker);
 
     // The static keeps the macro's own spans: `forbid(unsafe_code)` would otherwise see linkme's.
     quote! {
