@@ -176,9 +176,13 @@ async fn every_bad_field_is_named_with_what_was_expected() {
         ]
     );
     assert_eq!(
+        app.invalid("order", r#"{"gift":true,"price":1}"#).await,
+        ["lines: is required; expected array of object"]
+    );
+    assert_eq!(
         app.invalid("paged", r#"{"sort":"newest","after":"x"}"#).await,
         [
-            r#"after: the value is not a "uuid""#,
+            r#"after: expected string (uuid), got the string "x""#,
             r#"sort: expected one of "new", "old", got the string "newest""#
         ]
     );

@@ -78,7 +78,7 @@ async fn rules_appear_in_the_schema_and_a_non_empty_rule_makes_a_field_required(
         app.invalid("open_account", r#"{"userName":"","email":"nobody","age":3,"team":"t"}"#).await,
         [
             "age: the value is less than the minimum of 18",
-            r#"email: the value is not a "email""#,
+            r#"email: expected string (email), got the string "nobody""#,
             "userName: the value is shorter than 1 character"
         ]
     );

@@ -79,15 +79,12 @@ impl MiniLm {
 
     /// The steps of `rten_text::Tokenizer`, which itself cannot be shared between threads.
     fn token_ids(&self, text: &str) -> Result<Vec<i32>, BoxError> {
-        let normalizer = normalizers::Bert::new(BertOptions {
-            lowercase: true,
-            strip_accents: true,
-        });
+        let normalizer =
+            normalizers::Bert::new(BertOptions { lowercase: true, strip_accents: true });
         let (text, _offsets) = normalizer.normalize(text)?;
         let mut ids = vec![START_TOKEN];
         for word in pre_tokenizers::Bert::new().pre_tokenize(&text)? {
-            self.pieces
-                .encode_with_offsets(word, &mut |_, id| ids.push(id as i32))?;
+            self.pieces.encode_with_offsets(word, &mut |_, id| ids.push(id as i32))?;
         }
         ids.truncate(MAX_TOKENS - 1);
         ids.push(END_TOKEN);
@@ -100,13 +97,8 @@ fn download() -> Result<PathBuf, BoxError> {
     let home = env::home_dir().ok_or("no home folder to keep the model in; name a folder")?;
     let folder = home.join(".cache/sezzlee").join(REPOSITORY);
     let hub = env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".to_owned());
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .build();
-    let agent = ureq::config::Config::builder()
-        .tls_config(tls)
-        .build()
-        .new_agent();
+    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
+    let agent = ureq::config::Config::builder().tls_config(tls).build().new_agent();
 
     fs::create_dir_all(folder.join("onnx"))?;
     for file in [VOCABULARY, WEIGHTS] {
@@ -115,10 +107,8 @@ fn download() -> Result<PathBuf, BoxError> {
             continue;
         }
         let url = format!("{hub}/{REPOSITORY}/resolve/main/{file}");
-        let response = agent
-            .get(&url)
-            .call()
-            .map_err(|error| format!("cannot fetch {url}: {error}"))?;
+        let response =
+            agent.get(&url).call().map_err(|error| format!("cannot fetch {url}: {error}"))?;
         // A download that breaks off must not pass for the whole file next time.
         let partial = path.with_extension(format!("{}.partial", process::id()));
         let mut body = response.into_body().into_reader();

@@ -68,7 +68,7 @@ impl<'a> Explainer<'a> {
                 let place = place.enter(property.as_str().unwrap_or_default());
                 self.note(&place, format!("is required; expected {}", place.expected.describe()));
             }
-            Kind::Type { .. } | Kind::Enum { .. } | Kind::Constant { .. } => {
+            Kind::Type { .. } | Kind::Enum { .. } | Kind::Constant { .. } | Kind::Format { .. } => {
                 self.note(&place, place.mismatch())
             }
             Kind::AnyOf { context } | Kind::OneOfNotValid { context } => self.union(error, context),

@@ -258,7 +258,7 @@ impl<'s> Expected<'s> {
                     form.types
                         .iter()
                         .filter(|&kind| kind != JsonType::Null)
-                        .map(|kind| describe_kind(form, kind)),
+                        .map(|kind| describe_kind(self.shapes, form, kind)),
                 ),
             }
         }
@@ -273,13 +273,23 @@ impl<'s> Expected<'s> {
     }
 }
 
-fn describe_kind(form: &Form, kind: JsonType) -> String {
-    let required = form.fields.iter().filter(|field| field.is_required);
-    let required: Vec<&str> = required.map(|field| field.name.as_str()).collect();
-    match (kind, &form.format) {
-        (JsonType::String, Some(format)) => format!("string ({format})"),
-        (JsonType::Object, _) if !required.is_empty() => {
-            format!("object with {}", required.join(", "))
+fn describe_kind(shapes: &Shapes, form: &Form, kind: JsonType) -> String {
+    let names = |is_required| {
+        let fields = form.fields.iter().filter(|field| field.is_required == is_required);
+        fields
+            .take(MAX_DESCRIBED_VALUES)
+            .map(|field| field.name.as_str())
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    match (kind, &form.format, shapes.shapes[form.items.0].as_slice()) {
+        (JsonType::String, Some(format), _) => format!("string ({format})"),
+        (JsonType::Object, ..) if !names(true).is_empty() => format!("object with {}", names(true)),
+        (JsonType::Object, ..) if !form.fields.is_empty() => {
+            format!("object with any of {}", names(false))
+        }
+        (JsonType::Array, _, [item]) if item.types.len() == 1 => {
+            format!("array of {}", item.types.iter().map(JsonType::as_str).collect::<String>())
         }
         _ => kind.to_string(),
     }

@@ -167,6 +167,10 @@ fn loosen(node: &mut Node) {
     for rule in VALIDATION_RULES {
         node.remove(rule);
     }
+    // Beyond its summary, a result type's doc comment is for its maintainers, and inlining repeats it.
+    if let Some(Value::String(text)) = node.get_mut("description") {
+        text.truncate(text.find("\n\n").unwrap_or(text.len()));
+    }
     node.remove("unevaluatedProperties");
     if node.get("additionalProperties") == Some(&json!(false)) {
         node.remove("additionalProperties");

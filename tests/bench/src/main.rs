@@ -1,1 +1,52 @@
-fn main() {}
+//! Benchmarks. Run them with `cargo run --release -p bench -- <command>`.
+
+mod catalog;
+mod data;
+mod http;
+mod process;
+mod relevance;
+mod servers;
+mod soak;
+mod speed;
+mod work;
+
+use std::path::PathBuf;
+
+use clap::Parser;
+use sezzlee::BoxError;
+
+#[derive(Parser)]
+enum Command {
+    /// Times sezzlee, rmcp and bare axum on the same work, interleaved, over loopback HTTP.
+    Speed(speed::Options),
+    /// Measures start, reload and memory for a catalog of this many members, and calls under reload.
+    Catalog { members: usize },
+    /// Scores search on folders that each hold a `tools.jsonl` and a `queries.jsonl`.
+    Relevance { folders: Vec<PathBuf> },
+    /// Mixes calls, panics, disconnects, reloads and a failing source beside many open streams.
+    Soak {
+        #[arg(long, default_value_t = 600)]
+        seconds: u64,
+        #[arg(long, default_value_t = 5000)]
+        streams: usize,
+    },
+    /// Runs one of the servers; the other commands start it.
+    #[command(hide = true)]
+    Serve { kind: servers::Kind, data: Option<PathBuf> },
+}
+
+fn main() -> Result<(), BoxError> {
+    rlimit::increase_nofile_limit(u64::MAX)?;
+    let one_worker = || tokio::runtime::Builder::new_current_thread().enable_all().build();
+    match Command::parse() {
+        Command::Speed(options) => one_worker()?.block_on(speed::run(options)),
+        Command::Catalog { members } => {
+            tokio::runtime::Runtime::new()?.block_on(catalog::run(members))
+        }
+        Command::Relevance { folders } => one_worker()?.block_on(relevance::run(&folders)),
+        Command::Soak { seconds, streams } => one_worker()?.block_on(soak::run(seconds, streams)),
+        Command::Serve { kind, data } => {
+            one_worker()?.block_on(servers::serve(kind, data.as_deref()))
+        }
+    }
+}
