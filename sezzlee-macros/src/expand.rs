@@ -5,12 +5,11 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{LitStr, PatType, ReturnType, Type, ext::IdentExt};
 
 use crate::{
-    associated::{handler_id, is_free},
     family::{Family, Members},
     handler::Handler,
     keys::Hints,
     tool::{Fill, FillValue},
-    type_checks::{ends, type_checks},
+    type_checks::{assertion, ends, type_checks},
     types::{erase_opaque, is_unit},
 };
 
@@ -21,8 +20,13 @@ pub(crate) fn registration(handler: &Handler, taken: &[syn::Path]) -> TokenStrea
     let fields = [identity(handler), signature(handler), written_keys(handler)];
     let (checks, allowances) = (type_checks(handler), handler.function.allowances());
 
+    // An attribute cannot see an `impl` around it. There this name is not in scope, and so as a
+    // pattern it matches anything.
     let marker = format_ident!("_SEZZLEE_TOOL_{}", function.unraw().to_string().to_uppercase());
-    let is_free = is_free(function, &marker);
+    let message = "a tool is a free function; move it out of the `impl`";
+    // A handler at the margin is in no `impl`, and is spared the compile time.
+    let is_free = (proc_macro::Span::call_site().column() > 1)
+        .then(|| assertion(function, &quote!(!::core::matches!(false, #marker)), message));
 
     // The static keeps the macro's own spans: `forbid(unsafe_code)` would otherwise see linkme's.
     quote! {
@@ -48,9 +52,8 @@ fn identity(handler: &Handler) -> TokenStream {
     let function = &handler.function.sig.ident;
     let (name, suffix) = (handler.name(), format!("::{}", function.unraw()));
     let description = handler.description().unwrap_or_else(|| quote!(""));
-    let id = handler_id(function);
     quote! {
-        handler: #id,
+        handler: __probe::handler_id(&#function),
         function: ::core::concat!(::core::module_path!(), #suffix),
         name: #name,
         description: #description,

@@ -1,6 +1,5 @@
 //! The attributes of [sezzlee](https://docs.rs/sezzlee), which re-exports and documents them.
 
-mod associated;
 mod errors;
 mod expand;
 mod family;

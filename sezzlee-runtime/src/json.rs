@@ -188,8 +188,8 @@ impl<'a> Parser<'a> {
 
     fn object(&mut self, depth: usize) -> Result<Json<'a>, ParseError> {
         let text = self.text;
-        let mut members = Vec::new();
         let mut next = self.tokens.known_object()?.map(|key| borrow_from(text, key));
+        let mut members = Vec::with_capacity(if next.is_some() { 8 } else { 0 });
         while let Some(key) = next {
             let first = self.tokens.peek()?;
             members.push((key, self.value(first, depth)?));

@@ -5,6 +5,8 @@ use axum::http::Uri;
 pub(crate) struct Route {
     pub(crate) template: String,
     pub(crate) pieces: Vec<Piece>,
+    /// The one path that it matches, if it has no captures.
+    pub(crate) literal: Option<Uri>,
 }
 
 pub(crate) enum Piece {
@@ -34,8 +36,9 @@ impl Route {
                 None => Piece::Capture(name),
             });
         }
+        let uri = literal.parse().ok().filter(|_| pieces.is_empty());
         pieces.push(Piece::Literal(literal));
-        Self { template: template.to_owned(), pieces }
+        Self { template: template.to_owned(), pieces, literal: uri }
     }
 
     pub(crate) fn captures(&self) -> impl Iterator<Item = &str> {

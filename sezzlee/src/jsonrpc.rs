@@ -108,7 +108,8 @@ pub(crate) fn notification(method: &str, fields: &str) -> Vec<u8> {
 pub(crate) fn text_of(bytes: &[u8], max_nesting: usize) -> Result<&str, Error> {
     let text = str::from_utf8(bytes)
         .map_err(|error| Error::new(PARSE_ERROR, format!("The message is not UTF-8: {error}")))?;
-    if is_deeper_than(bytes, max_nesting + ENVELOPE_DEPTH) {
+    let limit = max_nesting + ENVELOPE_DEPTH;
+    if may_be_deeper_than(bytes, limit) && is_deeper_than(bytes, limit) {
         return Err(Error::new(
             INVALID_REQUEST,
             format!("The message is nested too deeply: the limit is {max_nesting} levels."),
@@ -117,11 +118,22 @@ pub(crate) fn text_of(bytes: &[u8], max_nesting: usize) -> Result<&str, Error> {
     Ok(text.trim_start_matches('\u{feff}').trim_ascii_start())
 }
 
-/// Raw values are skipped without a depth limit, so this is the only one that they meet.
+/// A quick look that takes no notice of strings. Brackets inside them can fool it either way, which
+/// does no harm: arguments meet the limit again when they are parsed, and the rest is only skipped.
+fn may_be_deeper_than(json: &[u8], limit: usize) -> bool {
+    let mut depth = 0_usize;
+    // Counting within fixed blocks compiles to vector instructions. A bracket and its brace differ in one bit.
+    json.as_chunks::<64>().0.iter().any(|block| {
+        let count = |brace| {
+            usize::from(block.iter().map(|byte| u8::from(byte | 0x20 == brace)).sum::<u8>())
+        };
+        let deepest = depth + count(b'{');
+        depth = deepest.saturating_sub(count(b'}'));
+        deepest > limit
+    })
+}
+
 fn is_deeper_than(json: &[u8], limit: usize) -> bool {
-    if memchr::memchr2_iter(b'{', b'[', json).nth(limit).is_none() {
-        return false;
-    }
     let (mut depth, mut in_string) = (0_usize, false);
     let mut bytes = json.iter();
     while let Some(byte) = bytes.next() {

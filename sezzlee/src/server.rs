@@ -9,16 +9,21 @@ use std::{
 
 use axum::{
     BoxError, ServiceExt,
-    body::{Bytes, HttpBody},
+    body::{Body, Bytes, HttpBody},
     extract::{Request, connect_info::IntoMakeServiceWithConnectInfo},
     response::Response,
     routing::{IntoMakeService, future::RouteFuture},
     serve::{IncomingStream, Listener},
 };
+use futures_util::future::Either;
 use sezzlee_runtime::{Caller, catalog::Catalog};
 use tower::Service;
 
-use crate::{Stdio, mcp::Mcp};
+use crate::{
+    Stdio,
+    agent::{Endpoint, Responding},
+    mcp::Mcp,
+};
 
 /// An app's REST routes, unchanged, beside its agent endpoints. It is cheap to clone.
 ///
@@ -34,6 +39,8 @@ pub(crate) struct ServerParts {
     pub(crate) mcp: Arc<Mcp>,
     pub(crate) mcp_path: String,
     pub(crate) agent_router: axum::Router,
+    /// The endpoints that have a literal path and no layer, and so need not pay for routing.
+    pub(crate) shortcuts: Vec<(String, Endpoint)>,
 }
 
 impl Server {
@@ -81,14 +88,17 @@ impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<
 {
     type Response = Response;
     type Error = Infallible;
-    type Future = RouteFuture<Infallible>;
+    type Future = Either<RouteFuture<Infallible>, Responding>;
 
     fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
         Poll::Ready(Ok(()))
     }
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
-        self.router.call(request)
+        match self.parts.shortcuts.iter().find(|(path, _)| path == request.uri().path()) {
+            Some((_, endpoint)) => Either::Right(endpoint.respond(request.map(Body::new))),
+            None => Either::Left(self.router.call(request)),
+        }
     }
 }
 

@@ -1,10 +1,12 @@
 //! What a schema expects at each place in a value, in a form that is quick to walk.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::{
+    borrow::Cow,
+    collections::{BTreeSet, HashMap, HashSet},
+};
 
 use jsonschema::{JsonType, JsonTypeSet};
 use serde_json::Value;
-use smallvec::SmallVec;
 
 use crate::{
     json::Json,
@@ -17,12 +19,16 @@ const MAX_DESCRIBED_VALUES: usize = 40;
 #[derive(Clone, Copy)]
 struct ShapeId(usize);
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct FormId(usize);
+
 const ANYTHING: ShapeId = ShapeId(0);
 
 /// The shapes of one document. Each is a list of alternative forms; they refer to each other by
 /// index because types can be recursive.
 pub(crate) struct Shapes {
-    shapes: Vec<Vec<Form>>,
+    shapes: Vec<Vec<FormId>>,
+    forms: Vec<Form>,
     root: ShapeId,
 }
 
@@ -55,21 +61,32 @@ pub(super) struct FillSlot {
 
 impl Shapes {
     pub(crate) fn compile(document: &Document) -> Result<Self, SchemaError> {
-        let mut compiler =
-            Compiler { resolver: document.resolver(), shapes: Vec::new(), known: HashMap::new() };
+        let mut compiler = Compiler {
+            resolver: document.resolver(),
+            shapes: Vec::new(),
+            forms: Vec::new(),
+            known: HashMap::new(),
+        };
         compiler.shape(&Node::new().into(), MAX_DEPTH)?;
         let root = compiler.shape(&document.root, MAX_DEPTH)?;
-        Ok(Self { shapes: compiler.shapes, root })
+        Ok(Self { shapes: compiler.shapes, forms: compiler.forms, root })
     }
 
     pub(crate) fn root(&self) -> Expected<'_> {
-        Expected { shapes: self, forms: self.shapes[self.root.0].iter().collect() }
+        Expected { shapes: self, forms: self.shapes[self.root.0].as_slice().into() }
+    }
+
+    /// The form of a shape that has only one.
+    fn only_form(&self, shape: ShapeId) -> Option<&Form> {
+        let [only] = self.shapes[shape.0][..] else { return None };
+        Some(&self.forms[only.0])
     }
 }
 
 struct Compiler<'a> {
     resolver: Resolver<'a>,
-    shapes: Vec<Vec<Form>>,
+    shapes: Vec<Vec<FormId>>,
+    forms: Vec<Form>,
     /// The schemas that hold references, by their text, so that recursion ends.
     known: HashMap<String, ShapeId>,
 }
@@ -87,7 +104,8 @@ impl Compiler<'_> {
         self.shapes.push(Vec::new());
         for alternative in self.resolver.alternatives(schema)? {
             let form = self.form(&alternative.node, room)?;
-            self.shapes[id.0].push(form);
+            self.shapes[id.0].push(FormId(self.forms.len()));
+            self.forms.push(form);
         }
         Ok(id)
     }
@@ -137,6 +155,10 @@ impl Compiler<'_> {
 
 impl Form {
     fn field(&self, name: &str) -> Option<&Field> {
+        // Testing for equality looks at lengths first, so among a few fields it beats ordering them.
+        if self.fields.len() <= 16 {
+            return self.fields.iter().find(|field| field.name == name);
+        }
         let index = self.fields.binary_search_by(|field| field.name.as_str().cmp(name));
         index.ok().map(|index| &self.fields[index])
     }
@@ -150,12 +172,18 @@ impl Form {
 #[derive(Clone)]
 pub(crate) struct Expected<'s> {
     shapes: &'s Shapes,
-    forms: SmallVec<[&'s Form; 4]>,
+    /// Borrowed unless a union had to be combined or narrowed.
+    forms: Cow<'s, [FormId]>,
 }
 
 impl<'s> Expected<'s> {
+    fn forms(&self) -> impl Iterator<Item = &'s Form> {
+        let shapes = self.shapes;
+        self.forms.iter().map(move |form| &shapes.forms[form.0])
+    }
+
     pub(super) fn types(&self) -> JsonTypeSet {
-        self.forms.iter().fold(JsonTypeSet::empty(), |types, form| types.union(form.types))
+        self.forms().fold(JsonTypeSet::empty(), |types, form| types.union(form.types))
     }
 
     /// Whether any value fits here. Nothing does in a field that every form refuses.
@@ -167,7 +195,7 @@ impl<'s> Expected<'s> {
     pub(super) fn admits_empty_text(&self) -> bool {
         const NEVER_EMPTY: [&str; 7] =
             ["uuid", "date", "time", "date-time", "partial-date-time", "ipv4", "ipv6"];
-        self.forms.iter().any(|form| {
+        self.forms().any(|form| {
             form.types.contains(JsonType::String)
                 && form.values.as_ref().is_none_or(|values| values.iter().any(|value| value == ""))
                 && form.format.as_deref().is_none_or(|format| !NEVER_EMPTY.contains(&format))
@@ -185,40 +213,35 @@ impl<'s> Expected<'s> {
     }
 
     fn below(&self, container: JsonType, shape_in: impl Fn(&Form) -> Option<ShapeId>) -> Self {
-        let mut forms: SmallVec<[&Form; 4]> = SmallVec::new();
-        for shape in self
-            .forms
-            .iter()
-            .filter(|form| form.types.contains(container))
-            .filter_map(|form| shape_in(form))
+        let mut forms: Cow<'s, [FormId]> = Cow::Borrowed(&[]);
+        for shape in self.forms().filter(|form| form.types.contains(container)).filter_map(shape_in)
         {
-            let shape = &self.shapes.shapes[shape.0];
-            // Branches that share a recursive field would otherwise double the forms at each level.
-            if !shape
-                .first()
-                .is_some_and(|first| forms.iter().any(|known| std::ptr::eq(*known, first)))
-            {
-                forms.extend(shape);
+            let more = self.shapes.shapes[shape.0].as_slice();
+            if forms.is_empty() {
+                forms = more.into();
+            } else if more.first().is_some_and(|first| !forms.contains(first)) {
+                // Without that test, branches that share a recursive field would double at each level.
+                forms.to_mut().extend(more);
             }
         }
         Self { shapes: self.shapes, forms }
     }
 
     pub(crate) fn is_upload(&self) -> bool {
-        self.field("data").forms.iter().any(|form| form.format.as_deref() == Some("base64"))
+        self.field("data").forms().any(|form| form.format.as_deref() == Some("base64"))
     }
 
     pub(super) fn requires(&self, name: &str) -> bool {
-        self.forms.iter().any(|form| form.field(name).is_some_and(|field| field.is_required))
+        self.forms().any(|form| form.field(name).is_some_and(|field| field.is_required))
     }
 
     pub(crate) fn field_names(&self) -> BTreeSet<&'s str> {
-        self.forms.iter().flat_map(|form| &form.fields).map(|field| field.name.as_str()).collect()
+        self.forms().flat_map(|form| &form.fields).map(|field| field.name.as_str()).collect()
     }
 
     /// The fills of the first form, which is the one that serde tries first.
     pub(super) fn fills(&self) -> &'s [FillSlot] {
-        self.forms.first().map_or(&[], |form| &form.fills)
+        self.forms().next().map_or(&[], |form| &form.fills)
     }
 
     /// Keeps the forms that `object` is most likely meant as: by its tag, then by its field names.
@@ -239,8 +262,8 @@ impl<'s> Expected<'s> {
     }
 
     fn prefer(&mut self, fits: impl Fn(&Form) -> bool) {
-        if self.forms.len() > 1 && self.forms.iter().any(|form| fits(form)) {
-            self.forms.retain(|form| fits(form));
+        if self.forms.len() > 1 && self.forms().any(&fits) {
+            self.forms.to_mut().retain(|form| fits(&self.shapes.forms[form.0]));
         }
     }
 
@@ -250,7 +273,7 @@ impl<'s> Expected<'s> {
             return "any value".into();
         }
         let (mut values, mut kinds) = (Vec::new(), Vec::new());
-        for form in &self.forms {
+        for form in self.forms() {
             match &form.values {
                 Some(listed) => values
                     .extend(listed.iter().take(MAX_DESCRIBED_VALUES + 1).map(Value::to_string)),
@@ -282,13 +305,13 @@ fn describe_kind(shapes: &Shapes, form: &Form, kind: JsonType) -> String {
             .collect::<Vec<_>>()
             .join(", ")
     };
-    match (kind, &form.format, shapes.shapes[form.items.0].as_slice()) {
+    match (kind, &form.format, shapes.only_form(form.items)) {
         (JsonType::String, Some(format), _) => format!("string ({format})"),
         (JsonType::Object, ..) if !names(true).is_empty() => format!("object with {}", names(true)),
         (JsonType::Object, ..) if !form.fields.is_empty() => {
             format!("object with any of {}", names(false))
         }
-        (JsonType::Array, _, [item]) if item.types.len() == 1 => {
+        (JsonType::Array, _, Some(item)) if item.types.len() == 1 => {
             format!("array of {}", item.types.iter().map(JsonType::as_str).collect::<String>())
         }
         _ => kind.to_string(),
@@ -296,9 +319,8 @@ fn describe_kind(shapes: &Shapes, form: &Form, kind: JsonType) -> String {
 }
 
 fn contradicts_tag(shapes: &Shapes, form: &Form, name: &str, value: &Json<'_>) -> bool {
-    let tag = form.field(name).and_then(|field| match shapes.shapes[field.shape.0].as_slice() {
-        [Form { values: Some(values), .. }] if values.len() == 1 => values[0].as_str(),
-        _ => None,
-    });
+    let values =
+        form.field(name).and_then(|field| shapes.only_form(field.shape)?.values.as_deref());
+    let tag = values.filter(|values| values.len() == 1).and_then(|values| values[0].as_str());
     tag.is_some_and(|tag| value.as_text().is_none_or(|sent| sent != tag))
 }

@@ -10,14 +10,14 @@ mod request;
 mod response;
 mod running;
 
-use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use std::{panic::AssertUnwindSafe, sync::Arc};
 
 use axum::{
     extract::Request,
     http::{StatusCode, request::Parts},
 };
 pub use forward::{Forwarding, TraceContext};
-use futures_util::FutureExt;
+use futures_util::{FutureExt, future::BoxFuture};
 pub use outcome::{Head, Outcome, Payload, Structured, Success};
 pub use report::{CallObserver, CallRecord};
 pub use response::{Delivery, Select};
@@ -84,13 +84,29 @@ impl Invoker {
 
     /// Dropping the future stops a read-only tool; any other runs to its end.
     pub async fn invoke(&self, mut call: Call<'_>) -> Outcome {
-        let mut report = Report::start(&call, self.observer.clone());
-        let (request, slot) = match call.span.clone().in_scope(|| self.prepare(&mut call)) {
-            Ok(prepared) => prepared,
-            Err(failure) => return report.finish(Err(failure)),
+        let (tool, mut report) = (call.tool, Report::start(&call, self.observer.as_ref()));
+        let work = match self.start(&mut call) {
+            Ok(work) => Some(work),
+            Err(failure) => {
+                let outcome = Err(failure);
+                report.finish(&outcome);
+                return outcome;
+            }
         };
-        let tool = call.tool;
-        let reader = Reader::new(Arc::clone(tool), call.options.delivery, &self.limits);
+        let mut running =
+            Running { tool, work, report, grace: self.limits.abandoned_write_timeout };
+        running.within(tool.timeout().unwrap_or(self.limits.call_timeout)).await
+    }
+
+    /// Gives the exchange with the app, which runs none of the app's code until it is polled.
+    fn start(&self, call: &mut Call<'_>) -> Result<BoxFuture<'static, Outcome>, Failure> {
+        let span = std::mem::replace(&mut call.span, Span::none());
+        let (request, slot) = span.in_scope(|| self.prepare(call))?;
+        let reader = Reader::new(
+            Arc::clone(call.tool),
+            std::mem::take(&mut call.options.delivery),
+            &self.limits,
+        );
         let mut app = self.routes.app().clone();
         let work = async move {
             let _slot = slot;
@@ -101,12 +117,7 @@ impl Invoker {
             let outcome = AssertUnwindSafe(exchange).catch_unwind().await;
             outcome.unwrap_or_else(|panic| Err(reader.fault(&describe_panic(&*panic))))
         };
-
-        let runs_on = (!tool.hints().is_read_only()).then_some(self.limits.abandoned_write_timeout);
-        let deadline = tool.timeout().unwrap_or(self.limits.call_timeout);
-        Running::new(work.instrument(call.span).boxed(), report, runs_on)
-            .within(deadline, || timed_out(tool, deadline))
-            .await
+        Ok(work.instrument(span).boxed())
     }
 
     /// Everything that can refuse a call before any of the app's code runs.
@@ -161,18 +172,4 @@ fn check_expectations(tool: &Tool, options: &CallOptions<'_>) -> Result<(), Fail
         return Ok(());
     };
     Err(Failure::new(code, message))
-}
-
-fn timed_out(tool: &Tool, deadline: Duration) -> Failure {
-    let consequence = if tool.hints().is_read_only() {
-        "It was stopped; ask for less, or try again."
-    } else {
-        "It is still running and may have been applied; check before repeating it."
-    };
-    let mut failure = Failure::new(
-        ErrorCode::InvokeTimeout,
-        format!("The call did not finish within {deadline:?}. {consequence}"),
-    );
-    failure.retryable = tool.hints().is_safe_to_repeat();
-    failure
 }

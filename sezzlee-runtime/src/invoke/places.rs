@@ -29,20 +29,20 @@ impl<'a> Places<'a> {
             values: Place::ALL
                 .map(|place| (place != Place::Body).then(|| Json::Object(Vec::new()))),
             size_hint: arguments.text.len(),
-            verbatim_body: Some(arguments.text),
+            verbatim_body: plan.wiring.is_body_alone.then_some(arguments.text),
         };
-        let sent = if let Json::Object(members) = arguments.tree { members } else { Vec::new() };
-        if plan
-            .wiring
-            .body
-            .as_ref()
-            .is_some_and(|body| body.placement == BodyPlacement::AmongArguments)
-        {
-            places.values[Place::Body as usize] =
-                Some(Json::Object(Vec::with_capacity(sent.len())));
-        }
-        for (name, value) in sent {
-            places.put(plan, name, value)?;
+        match arguments.tree {
+            Json::Object(sent) if !plan.wiring.is_body_alone => {
+                let is_spread = plan
+                    .wiring
+                    .body
+                    .as_ref()
+                    .is_some_and(|body| body.placement == BodyPlacement::AmongArguments);
+                places.values[Place::Body as usize] =
+                    is_spread.then(|| Json::Object(Vec::with_capacity(sent.len())));
+                sent.into_iter().try_for_each(|(name, value)| places.put(plan, name, value))?;
+            }
+            body => places.values[Place::Body as usize] = Some(body),
         }
         places.refuse_hidden_fields(plan)?;
         places.write_fills(tool, plan, caller)?;
@@ -80,9 +80,6 @@ impl<'a> Places<'a> {
             }
             _ => return Err(plan.checker.refuse(name.into_owned())),
         };
-        if place != Place::Body || wire.as_ref() != Some(&name) {
-            self.verbatim_body = None;
-        }
         match (wire, self.fields_mut(place)) {
             (Some(wire), Some(fields)) => fields.push((wire, value)),
             _ => self.values[place as usize] = Some(value),

@@ -32,7 +32,11 @@ pub struct CallRecord<'a> {
     pub duration: Duration,
 }
 
-pub(super) struct Report {
+/// `None` if nobody listens.
+#[derive(Default)]
+pub(super) struct Report(Option<Box<Listened>>);
+
+struct Listened {
     tool: Arc<Tool>,
     caller: Option<Caller>,
     span: Span,
@@ -42,37 +46,35 @@ pub(super) struct Report {
 }
 
 impl Report {
-    pub(super) fn start(call: &Call<'_>, observer: Option<CallObserver>) -> Self {
-        Self {
-            tool: Arc::clone(call.tool),
-            caller: call.caller.cloned(),
-            span: call.span.clone(),
-            observer,
-            started: Instant::now(),
-            is_made: false,
-        }
+    pub(super) fn start(call: &Call<'_>, observer: Option<&CallObserver>) -> Self {
+        Self((observer.is_some() || !call.span.is_disabled()).then(|| {
+            Box::new(Listened {
+                tool: Arc::clone(call.tool),
+                caller: call.caller.cloned(),
+                span: call.span.clone(),
+                observer: observer.cloned(),
+                started: Instant::now(),
+                is_made: false,
+            })
+        }))
     }
 
-    pub(super) fn tool(&self) -> &Tool {
-        &self.tool
-    }
-
-    pub(super) fn finish(&mut self, outcome: Outcome) -> Outcome {
-        let (name, status) = match &outcome {
+    pub(super) fn finish(&mut self, outcome: &Outcome) {
+        let Some(report) = &mut self.0 else { return };
+        let (name, status) = match outcome {
             Ok(success) => (SUCCESS, Some(success.head.status)),
             Err(failure) => (failure.code.as_str(), failure.status),
         };
-        if self.is_made {
-            tracing::info!(parent: &self.span, outcome = name, status, "a write finished after its deadline");
+        if report.is_made {
+            tracing::info!(parent: &report.span, outcome = name, status, "a write finished after its deadline");
         }
-        self.make(name, status);
-        outcome
+        report.make(name, status);
     }
+}
 
+impl Listened {
     fn make(&mut self, outcome: &'static str, status: Option<u16>) {
-        if std::mem::replace(&mut self.is_made, true)
-            || (self.span.is_disabled() && self.observer.is_none())
-        {
+        if std::mem::replace(&mut self.is_made, true) {
             return;
         }
         let duration = self.started.elapsed();
@@ -98,7 +100,7 @@ impl Report {
     }
 }
 
-impl Drop for Report {
+impl Drop for Listened {
     fn drop(&mut self) {
         self.make(CANCELLED, None);
     }

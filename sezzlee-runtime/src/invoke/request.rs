@@ -75,7 +75,9 @@ fn guarded_uri(
 ) -> Result<Uri, Failure> {
     let query = query(plan, places);
     let route = &tool.endpoint.route;
-    let is_literal = route.captures().next().is_none();
+    if let Some(uri) = route.literal.as_ref().filter(|_| query.is_empty()) {
+        return Ok(uri.clone());
+    }
     for escaping in [Escaping::Ordinary, Escaping::EveryByte] {
         let Some(mut target) = path(tool, places, escaping) else { break };
         if !query.is_empty() {
@@ -84,7 +86,7 @@ fn guarded_uri(
         let uri = Uri::try_from(target).map_err(|_| {
             Failure::new(ErrorCode::ValidationFailed, "The path and query arguments are too long: together they may take 64 KiB, encoded.")
         })?;
-        if is_literal || routes.leads_to(&uri, &route.template) {
+        if route.literal.is_some() || routes.leads_to(&uri, &route.template) {
             return Ok(uri);
         }
     }

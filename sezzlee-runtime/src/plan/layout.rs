@@ -57,6 +57,8 @@ pub(crate) struct Wiring {
     pub(crate) refused: Vec<FieldPath>,
     /// The same for the name of a family's key or tag, at the top of a place.
     pub(crate) reserved: Vec<(Place, &'static str)>,
+    /// Whether the arguments, as they stand, are the body.
+    pub(crate) is_body_alone: bool,
 }
 
 pub(crate) struct Argument {
@@ -316,7 +318,19 @@ impl Places {
 
         let Joined { root, mut arguments, .. } = joined;
         arguments.sort_by(|left, right| left.published.cmp(&right.published));
-        let wiring = Wiring { arguments, others, body, refused: Vec::new(), reserved: Vec::new() };
+        let is_own_field = |argument: &Argument| {
+            argument.place == Place::Body && argument.wire.as_ref() == Some(&argument.published)
+        };
+        let is_body_alone =
+            spreads && others != Some(Place::Query) && arguments.iter().all(is_own_field);
+        let wiring = Wiring {
+            arguments,
+            others,
+            body,
+            refused: Vec::new(),
+            reserved: Vec::new(),
+            is_body_alone,
+        };
         Ok((Document { root: root.into(), definitions }, wiring))
     }
 }

@@ -21,6 +21,9 @@ pub(crate) struct Output {
     /// The unwrapped schema, as text until a call needs it.
     exact: String,
     validator: OnceLock<Option<Validator>>,
+    /// The same schema with its objects closed. It admits less, and so is only a shortcut, but it
+    /// is checked in one pass over an object rather than two, and nearly every result passes it.
+    closed_validator: OnceLock<Option<Validator>>,
 }
 
 impl Output {
@@ -52,16 +55,32 @@ impl Output {
         Ok(Some(Self {
             published: schema::print(&published.publish(style, Nulls::Everywhere)?),
             is_wrapped,
-            exact: document.into_value().to_string(),
+            exact: if is_wrapped { document } else { published }.into_value().to_string(),
             validator: OnceLock::new(),
+            closed_validator: OnceLock::new(),
         }))
     }
 
     /// Checks a result, and says where it first breaks the schema.
     pub(crate) fn check(&self, json: &str) -> Result<(), String> {
-        let compile = || Validator::compile(&serde_json::from_str(&self.exact).ok()?).ok();
-        let validator =
-            self.validator.get_or_init(compile).as_ref().ok_or("the schema does not compile")?;
+        let compile = |adjust: fn(&mut Node)| {
+            let mut schema = serde_json::from_str(&self.exact).ok()?;
+            schema::each_node_mut(&mut schema, &mut |node| adjust(node));
+            Validator::compile(&schema).ok()
+        };
+        if self
+            .closed_validator
+            .get_or_init(|| compile(close))
+            .as_ref()
+            .is_some_and(|closed| closed.accepts(json))
+        {
+            return Ok(());
+        }
+        let validator = self
+            .validator
+            .get_or_init(|| compile(|_| {}))
+            .as_ref()
+            .ok_or("the schema does not compile")?;
         if validator.accepts(json) {
             return Ok(());
         }
@@ -71,6 +90,12 @@ impl Output {
                 .map(|error| format!("at `{}`, {}", error.instance_path(), error.masked()))
         });
         Err(reason.map_or_else(|error| error.to_string(), Option::unwrap_or_default))
+    }
+}
+
+fn close(node: &mut Node) {
+    if node.contains_key("properties") {
+        node.entry("additionalProperties").or_insert(false.into());
     }
 }
 

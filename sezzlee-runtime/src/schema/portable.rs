@@ -267,6 +267,8 @@ impl Writer<'_> {
         match distinct_union(others) {
             _ if additional(node).is_none() => {}
             None => _ = out.insert("additionalProperties".into(), false.into()),
+            // That says no more than its absence, and clients warn of it.
+            Some(schema) if schema == json!({}) => {}
             Some(schema) => _ = out.insert("additionalProperties".into(), schema),
         }
         if node.contains_key("properties")

@@ -1,12 +1,12 @@
 //! The agent card, which shows each caller the skills that they may use.
 
-use std::sync::Arc;
+use std::{convert::Infallible, sync::Arc};
 
 use axum::{
-    extract::Request,
+    body::Body,
     http::{
-        StatusCode,
-        header::{CACHE_CONTROL, HOST},
+        Method, StatusCode,
+        header::{ALLOW, CACHE_CONTROL, HOST},
         request::Parts,
         uri::Authority,
     },
@@ -21,15 +21,20 @@ use crate::agent::{Visit, json_response};
 /// A skill has no field for a schema, so the schemas stand in an extension of the card.
 const INPUT_SCHEMAS: &str = "urn:sezzlee:a2a:input-schemas:v1";
 
-pub(super) async fn serve(front: Arc<FrontEnd>, request: Request) -> Response {
-    match front.agent.identify(request.into_parts().0).await {
-        Ok(visit) => {
-            let card = json_response(StatusCode::OK, front.card(&visit).to_string());
-            // It differs by caller, and changes with a reload.
-            ([(CACHE_CONTROL, "private, max-age=0")], card).into_response()
-        }
-        Err(refusal) => super::refuse(refusal),
+pub(super) async fn serve(
+    front: Arc<FrontEnd>,
+    mut visit: Visit,
+    _: Body,
+) -> Result<Response, Infallible> {
+    if !matches!(visit.request.method, Method::GET | Method::HEAD) {
+        return Ok((StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "GET, HEAD")]).into_response());
     }
+    if let Err(refusal) = front.agent.identify(&mut visit).await {
+        return Ok(super::refuse(refusal));
+    }
+    let card = json_response(StatusCode::OK, front.card(&visit).to_string());
+    // It differs by caller, and changes with a reload.
+    Ok(([(CACHE_CONTROL, "private, max-age=0")], card).into_response())
 }
 
 impl FrontEnd {

@@ -4,10 +4,10 @@ mod card;
 mod errors;
 mod send;
 
-use std::sync::Arc;
+use std::{convert::Infallible, sync::Arc};
 
 use axum::{
-    extract::Request,
+    body::Body,
     http::{HeaderName, Method, StatusCode, Uri, header::ALLOW, request::Parts},
     response::{IntoResponse, Response},
 };
@@ -18,7 +18,7 @@ use self::{
     send::Params,
 };
 use crate::{
-    agent::{Agent, Refusal, Visit, json_response, service},
+    agent::{Agent, Endpoint, Refusal, Visit, json_response},
     jsonrpc::{self, Error, INVALID_REQUEST, Id, Message},
 };
 
@@ -76,20 +76,15 @@ impl A2a {
         }
     }
 
-    pub(crate) fn mount(
-        self,
-        endpoints: axum::Router,
-        agent: &Arc<Agent>,
-        version: &str,
-    ) -> axum::Router {
+    pub(crate) fn endpoints(self, agent: &Arc<Agent>, version: &str) -> [(String, Endpoint); 3] {
         let front = Arc::new(FrontEnd {
             settings: self,
             version: version.to_owned(),
             agent: Arc::clone(agent),
         });
-        PATHS.into_iter().fold(endpoints, |endpoints, path| match path {
-            CARD => endpoints.route(path, axum::routing::get_service(service(&front, card::serve))),
-            _ => endpoints.route_service(path, service(&front, serve)),
+        PATHS.map(|path| match path {
+            CARD => (path.to_owned(), Endpoint::new(&front, card::serve)),
+            _ => (path.to_owned(), Endpoint::new(&front, serve)),
         })
     }
 }
@@ -101,8 +96,8 @@ struct FrontEnd {
     agent: Arc<Agent>,
 }
 
-async fn serve(front: Arc<FrontEnd>, request: Request) -> Response {
-    front.respond(request).await.unwrap_or_else(refuse)
+async fn serve(front: Arc<FrontEnd>, mut visit: Visit, body: Body) -> Result<Response, Infallible> {
+    Ok(front.respond(&mut visit, body).await.unwrap_or_else(refuse))
 }
 
 fn refuse(refusal: Refusal) -> Response {
@@ -110,9 +105,8 @@ fn refuse(refusal: Refusal) -> Response {
 }
 
 impl FrontEnd {
-    async fn respond(&self, request: Request) -> Result<Response, Refusal> {
-        let (request, body) = request.into_parts();
-        let visit = self.agent.admit(request).await?;
+    async fn respond(&self, visit: &mut Visit, body: Body) -> Result<Response, Refusal> {
+        self.agent.admit(visit).await?;
         if visit.request.method != Method::POST {
             let refusal = Refusal::new(
                 StatusCode::METHOD_NOT_ALLOWED,
@@ -121,7 +115,7 @@ impl FrontEnd {
             return Ok(([(ALLOW, "POST")], refuse(refusal)).into_response());
         }
         let bytes = self.agent.read_json(&visit.request.headers, body).await?;
-        let answer = self.answer(&bytes, &visit).await;
+        let answer = self.answer(&bytes, visit).await;
         Ok(answer.unwrap_or_else(|(id, error)| {
             json_response(StatusCode::OK, error.to_message(id.or_null()))
         }))

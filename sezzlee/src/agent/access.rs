@@ -2,6 +2,7 @@
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
+    pin::pin,
     time::Duration,
 };
 
@@ -10,7 +11,7 @@ use axum::{
     http::{header::AUTHORIZATION, request::Parts},
 };
 use futures_util::{FutureExt, future::BoxFuture};
-use sezzlee_runtime::{Caller, Tool, describe_panic};
+use sezzlee_runtime::{Caller, Tool, describe_panic, within};
 
 use super::{Origins, ResourceMetadata};
 
@@ -43,24 +44,26 @@ impl Access {
     /// Fails if the app's own function does, which says nothing about the caller.
     pub(crate) async fn identify(
         &self,
-        request: Parts,
+        visit: &mut Visit,
         deadline: Duration,
-    ) -> Result<Visit, String> {
-        let caller = match (request.extensions.get::<Authenticated>(), &self.authenticate) {
+    ) -> Result<(), String> {
+        let request = &visit.request;
+        visit.caller = match (request.extensions.get::<Authenticated>(), &self.authenticate) {
             (Some(Authenticated(caller)), _) => Some(caller.clone()),
             (None, None) => None,
             (None, Some(authenticate)) => {
-                let attempt =
-                    AssertUnwindSafe(async { authenticate(request.clone()).await }).catch_unwind();
-                let answer = tokio::time::timeout(deadline, attempt)
+                let attempt = pin!(
+                    AssertUnwindSafe(async { authenticate(request.clone()).await }).catch_unwind()
+                );
+                let answer = within(deadline, attempt)
                     .await
-                    .map_err(|_| format!("no answer within {deadline:?}"))?;
+                    .ok_or_else(|| format!("no answer within {deadline:?}"))?;
                 answer
                     .map_err(|panic| describe_panic(&*panic))?
                     .map_err(|error| error.to_string())?
             }
         };
-        Ok(Visit { caller, request })
+        Ok(())
     }
 
     pub(crate) fn lets_in(&self, visit: &Visit) -> bool {

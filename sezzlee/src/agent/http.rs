@@ -1,19 +1,16 @@
 //! The door of an agent endpoint: origin, authentication, and the limits on a request's body.
 
-use std::{convert::Infallible, sync::Arc};
+use std::pin::pin;
 
 use axum::{
     body::{Body, Bytes, HttpBody},
-    extract::Request,
     http::{
         HeaderMap, HeaderValue, StatusCode,
         header::{AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE},
-        request::Parts,
     },
     response::Response,
 };
-use futures_util::FutureExt;
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use sezzlee_runtime::{read_body, within};
 
 use super::{Agent, Visit, oauth};
 use crate::jsonrpc::{self, INTERNAL_ERROR, INVALID_REQUEST, Id};
@@ -59,14 +56,14 @@ pub(crate) fn json_response(status: StatusCode, body: impl Into<Body>) -> Respon
 
 impl Agent {
     /// Finds out who is asking, without turning the anonymous away.
-    pub(crate) async fn identify(&self, request: Parts) -> Result<Visit, Refusal> {
-        if !self.access.origins.admit(&request.headers) {
+    pub(crate) async fn identify(&self, visit: &mut Visit) -> Result<(), Refusal> {
+        if !self.access.origins.admit(&visit.request.headers) {
             return Err(Refusal::new(
                 StatusCode::FORBIDDEN,
                 "Requests from this Origin are not allowed.",
             ));
         }
-        self.access.identify(request, self.limits.request_timeout).await.map_err(|error| {
+        self.access.identify(visit, self.limits.request_timeout).await.map_err(|error| {
             tracing::error!(?error, "`authenticate` failed");
             Refusal::new(
                 StatusCode::SERVICE_UNAVAILABLE,
@@ -75,10 +72,10 @@ impl Agent {
         })
     }
 
-    pub(crate) async fn admit(&self, request: Parts) -> Result<Visit, Refusal> {
-        let visit = self.identify(request).await?;
-        if self.access.lets_in(&visit) {
-            return Ok(visit);
+    pub(crate) async fn admit(&self, visit: &mut Visit) -> Result<(), Refusal> {
+        self.identify(visit).await?;
+        if self.access.lets_in(visit) {
+            return Ok(());
         }
         let metadata = self.access.resource_metadata.as_ref();
         let challenge =
@@ -119,13 +116,13 @@ impl Agent {
         if body.size_hint().lower() > limit as u64 {
             return Err(too_large());
         }
-        match tokio::time::timeout(deadline, Limited::new(body, limit).collect()).await {
-            Ok(Ok(collected)) => Ok(collected.to_bytes()),
-            Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
-            Ok(Err(_)) => {
+        match within(deadline, pin!(read_body(body, limit))).await {
+            Some(Ok(bytes)) if bytes.len() > limit => Err(too_large()),
+            Some(Ok(bytes)) => Ok(bytes),
+            Some(Err(_)) => {
                 Err(Refusal::new(StatusCode::BAD_REQUEST, "The request's body broke off."))
             }
-            Err(_) => Err(Refusal::new(
+            None => Err(Refusal::new(
                 StatusCode::REQUEST_TIMEOUT,
                 format!("The request's body did not arrive within {deadline:?}."),
             )),
@@ -155,18 +152,4 @@ fn is_json(media_type: &HeaderValue) -> bool {
             parsed.type_() == mime::APPLICATION
                 && parsed.suffix().unwrap_or(parsed.subtype()) == mime::JSON
         })
-}
-
-/// An endpoint as a plain service, which spares it the cost of axum's extractors.
-pub(crate) fn service<State, F>(
-    state: &Arc<State>,
-    serve: fn(Arc<State>, Request) -> F,
-) -> impl tower::Service<Request, Response = Response, Error = Infallible, Future: Send>
-+ Clone
-+ use<State, F>
-where
-    F: Future<Output = Response> + Send,
-{
-    let state = Arc::clone(state);
-    tower::service_fn(move |request| Box::pin(serve(Arc::clone(&state), request)).map(Ok))
 }

@@ -1,6 +1,7 @@
 //! What every agent protocol shares: who is let in, what they see, and how a tool is called.
 
 mod access;
+mod endpoint;
 mod http;
 mod oauth;
 mod origin;
@@ -8,7 +9,8 @@ mod origin;
 use std::sync::Arc;
 
 pub(crate) use access::{Access, Authenticated, Visit};
-pub(crate) use http::{Challenge, Refusal, json_response, service};
+pub(crate) use endpoint::{Endpoint, Responding};
+pub(crate) use http::{Challenge, Refusal, json_response};
 pub use oauth::ResourceMetadata;
 pub(crate) use origin::{Origins, SESSION_ID};
 use sezzlee_runtime::{

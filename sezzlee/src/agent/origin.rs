@@ -41,9 +41,13 @@ impl Origins {
         headers.get_all(ORIGIN).iter().all(|origin| self.0.contains(origin) || is_loopback(origin))
     }
 
+    pub(crate) fn has_cors(&self) -> bool {
+        !self.0.is_empty()
+    }
+
     /// Only the listed origins meet the CORS layer, which would answer anybody's preflight with 200.
     pub(crate) fn with_cors(&self, endpoints: axum::Router) -> axum::Router {
-        if self.0.is_empty() {
+        if !self.has_cors() {
             return endpoints;
         }
         let listed: Arc<[HeaderValue]> = self.0.as_slice().into();

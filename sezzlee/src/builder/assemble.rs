@@ -16,7 +16,7 @@ use tower_http::cors::CorsLayer;
 use super::ServerBuilder;
 use crate::{
     Listing, Server,
-    agent::{Agent, service},
+    agent::{Agent, Endpoint},
     mcp::{self, Mcp, SEARCH_TOOL_NAMES},
     server::ServerParts,
 };
@@ -41,16 +41,23 @@ impl ServerBuilder {
             Invoker::new(Arc::clone(&routes), self.limits, self.forwarding, self.observer);
         let agent = Arc::new(Agent { catalog, invoker, access: self.access, limits: self.limits });
 
+        let mut served = Vec::new();
+        #[cfg(feature = "a2a")]
+        served.extend(
+            self.a2a.into_iter().flat_map(|a2a| a2a.endpoints(&agent, &self.introduction.version)),
+        );
+        let mcp = Arc::new(Mcp::new(Arc::clone(&agent), self.introduction, self.listing));
+        served.extend(
+            mcp_paths.into_iter().map(|path| (path, Endpoint::new(&mcp, mcp::http::serve))),
+        );
+
         // The app's routes have passed whichever checks their author wanted.
         let mut endpoints = axum::Router::new().without_v07_checks();
-        #[cfg(feature = "a2a")]
-        if let Some(a2a) = self.a2a {
-            endpoints = a2a.mount(endpoints, &agent, &self.introduction.version);
+        for (path, endpoint) in &served {
+            endpoints = endpoints.route_service(path, endpoint.clone());
         }
-        let mcp = Arc::new(Mcp::new(Arc::clone(&agent), self.introduction, self.listing));
-        for path in &mcp_paths {
-            endpoints = endpoints.route_service(path, service(&mcp, mcp::http::serve));
-        }
+        let is_layered = !self.endpoint_layers.is_empty() || agent.access.origins.has_cors();
+        served.retain(|(path, _)| !is_layered && !path.contains('{'));
         endpoints =
             self.endpoint_layers.into_iter().fold(endpoints, |endpoints, wrap| wrap(endpoints));
         endpoints = agent.access.origins.with_cors(endpoints);
@@ -71,7 +78,12 @@ impl ServerBuilder {
         let router = merged(&agent_router, routes.app(), &self.path)?;
         Ok(Server {
             router,
-            parts: Arc::new(ServerParts { mcp, mcp_path: self.path, agent_router }),
+            parts: Arc::new(ServerParts {
+                mcp,
+                mcp_path: self.path,
+                agent_router,
+                shortcuts: served,
+            }),
         })
     }
 

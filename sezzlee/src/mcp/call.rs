@@ -42,7 +42,8 @@ impl Mcp {
         if let Some(asked) =
             self.search_tools.as_ref().and_then(|tools| tools.read(name, arguments, max_nesting))
         {
-            let answer = self.call_search_tool(asked, options, request, visit).await;
+            // Boxed, so that a direct call's future need not have room for a search.
+            let answer = Box::pin(self.call_search_tool(asked, options, request, visit)).await;
             return answer.unwrap_or_else(|failure| self.failed(request, &failure));
         }
 

@@ -3,7 +3,10 @@
 
 use std::{borrow::Cow, collections::HashMap};
 
-use axum::http::{HeaderMap, HeaderName, header::AsHeaderName};
+use axum::http::{
+    HeaderMap, HeaderName,
+    header::{ACCEPT, AsHeaderName},
+};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::value::RawValue;
 use sezzlee_runtime::Tool;
@@ -96,4 +99,9 @@ fn decoded(value: &str) -> Option<Cow<'_, str>> {
         }
         None => Some(value.into()),
     }
+}
+
+pub(super) fn accepts_events(headers: &HeaderMap) -> bool {
+    let mut accepted = headers.get_all(ACCEPT).iter().filter_map(|accepted| accepted.to_str().ok());
+    accepted.any(|accepted| accepted.contains("text/event-stream"))
 }

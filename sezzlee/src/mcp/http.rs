@@ -4,10 +4,9 @@ use std::{convert::Infallible, sync::Arc};
 
 use axum::{
     body::{Body, Bytes},
-    extract::Request,
     http::{
         HeaderMap, HeaderValue, Method, StatusCode,
-        header::{ACCEPT, ALLOW, CONTENT_LENGTH},
+        header::{ALLOW, CONTENT_LENGTH},
     },
     response::{
         IntoResponse, Response, Sse,
@@ -20,27 +19,30 @@ use futures_util::{
 };
 use uuid::Uuid;
 
-use super::{Answer, Mcp, Reply, Transport, revision};
+use super::{Answer, Mcp, Reply, Transport, headers::accepts_events, revision};
 use crate::{
-    agent::{Refusal, SESSION_ID, json_response},
+    agent::{Refusal, SESSION_ID, Visit, json_response},
     jsonrpc::Id,
 };
 
-pub(crate) async fn serve(mcp: Arc<Mcp>, request: Request) -> Response {
-    respond(&mcp, request).await.unwrap_or_else(Refusal::into_response)
+pub(crate) async fn serve(
+    mcp: Arc<Mcp>,
+    mut visit: Visit,
+    body: Body,
+) -> Result<Response, Infallible> {
+    Ok(respond(&mcp, &mut visit, body).await.unwrap_or_else(Refusal::into_response))
 }
 
-async fn respond(mcp: &Arc<Mcp>, request: Request) -> Result<Response, Refusal> {
-    let (request, body) = request.into_parts();
-    let visit = mcp.agent.admit(request).await?;
+async fn respond(mcp: &Arc<Mcp>, visit: &mut Visit, body: Body) -> Result<Response, Refusal> {
+    mcp.agent.admit(visit).await?;
     let headers = &visit.request.headers;
     if visit.request.method != Method::POST {
         return Ok(open_stream(mcp, &visit.request.method, headers));
     }
 
     let message = mcp.agent.read_json(headers, body).await?;
-    let transport = Transport { headers: Some(headers), can_stream: accepts_events(headers) };
-    Ok(match mcp.answer(&message, &visit, transport).await {
+    let transport = Transport { headers: Some(headers), can_stream: true };
+    Ok(match mcp.answer(&message, visit, transport).await {
         Reply::Nothing => StatusCode::ACCEPTED.into_response(),
         Reply::Answer(answer) => plain(mcp, answer),
         Reply::Stream(messages) => events(messages),
@@ -69,11 +71,6 @@ fn open_stream(mcp: &Mcp, method: &Method, headers: &HeaderMap) -> Response {
             ([(ALLOW, "GET, POST")], refusal.into_response()).into_response()
         }
     }
-}
-
-fn accepts_events(headers: &HeaderMap) -> bool {
-    let mut accepted = headers.get_all(ACCEPT).iter().filter_map(|accepted| accepted.to_str().ok());
-    accepted.any(|accepted| accepted.contains("text/event-stream"))
 }
 
 fn plain(mcp: &Mcp, Answer { status, start, rest, challenge, is_handshake }: Answer) -> Response {

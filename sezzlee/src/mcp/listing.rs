@@ -100,6 +100,9 @@ impl Mcp {
         start.extend(br#""tools":["#);
 
         let list = self.current_list();
+        if self.agent.access.visibility.is_none() {
+            return Answer { rest: list.text.clone(), ..Answer::ok(start) };
+        }
         let is_shown = |tool: &Option<Arc<Tool>>| {
             tool.as_ref().is_none_or(|tool| self.agent.access.shows(tool, visit))
         };

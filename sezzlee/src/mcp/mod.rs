@@ -59,6 +59,12 @@ pub(crate) struct Transport<'a> {
     pub(crate) can_stream: bool,
 }
 
+impl Transport<'_> {
+    fn takes_progress(self) -> bool {
+        self.can_stream && self.headers.is_none_or(headers::accepts_events)
+    }
+}
+
 impl Mcp {
     pub(crate) fn new(agent: Arc<Agent>, introduction: Introduction, listing: Listing) -> Self {
         let server_info = json!({ "name": introduction.name, "version": introduction.version });
@@ -106,7 +112,7 @@ impl Mcp {
         let is_stateless = request.revision.is_stateless();
         match &*request.method {
             "tools/call" => {
-                match request.params.progress_token().filter(|_| transport.can_stream) {
+                match request.params.progress_token().filter(|_| transport.takes_progress()) {
                     Some(token) => {
                         Box::pin(self.call_with_progress(text, token, visit, transport)).await
                     }

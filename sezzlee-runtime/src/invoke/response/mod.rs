@@ -15,9 +15,9 @@ use axum::{
 };
 pub use select::Select;
 
-use self::received::{collect, seconds_until, text_of};
+use self::received::{seconds_until, text_of};
 use super::Outcome;
-use crate::{ErrorCode, Failure, Limits, Tool, ValidationErrors};
+use crate::{ErrorCode, Failure, Limits, Tool, ValidationErrors, read_body};
 
 /// How the front end will hand the result on.
 #[derive(Default)]
@@ -60,7 +60,7 @@ impl Reader {
         let status = head.status;
         let is_fault = !(200..500).contains(&status.as_u16());
         let limit = if is_fault { EXCERPT_BYTES } else { self.read_limit };
-        let bytes = collect(body, limit).await.map_err(|error| self.fault(&error))?;
+        let bytes = read_body(body, limit).await.map_err(|error| self.fault(&error))?;
         let refused_fields = head.extensions.remove::<ValidationErrors>();
 
         let mut failure = if is_fault {

@@ -1,13 +1,9 @@
-//! The body and headers of a response, as they arrive.
+//! What the headers of a response say.
 
-use axum::{
-    body::{Body, Bytes},
-    http::{
-        HeaderMap, HeaderName,
-        header::{CONTENT_ENCODING, CONTENT_TYPE},
-    },
+use axum::http::{
+    HeaderMap, HeaderName,
+    header::{CONTENT_ENCODING, CONTENT_TYPE},
 };
-use http_body_util::BodyExt;
 
 use crate::content;
 
@@ -18,26 +14,6 @@ pub(super) enum Kind {
     Text,
     Blocks,
     Bytes,
-}
-
-/// Reads a body until it ends or is longer than `limit`.
-pub(super) async fn collect(mut body: Body, limit: usize) -> Result<Bytes, axum::Error> {
-    let (mut first, mut joined) = (Bytes::new(), Vec::new());
-    while first.len() + joined.len() <= limit
-        && let Some(frame) = body.frame().await
-    {
-        let data = frame?.into_data().unwrap_or_default();
-        // Most bodies are one frame, which then is not copied.
-        if first.is_empty() && joined.is_empty() && !data.is_empty() {
-            first = data;
-            continue;
-        }
-        joined.extend_from_slice(&std::mem::take(&mut first));
-        joined.extend_from_slice(&data);
-        // A stream that is always ready must still let the deadline fire.
-        tokio::task::consume_budget().await;
-    }
-    Ok(if joined.is_empty() { first } else { joined.into() })
 }
 
 pub(super) fn kind_of(headers: &HeaderMap) -> Kind {

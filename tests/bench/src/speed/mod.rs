@@ -54,6 +54,12 @@ pub async fn run(options: Options) -> Result<(), BoxError> {
         }
     }
     pin_to_core(1)?;
+    // On loopback, a server pays for waking a client that sleeps, as it would not over a network.
+    tokio::spawn(async {
+        loop {
+            tokio::task::yield_now().await;
+        }
+    });
 
     let mut samples: HashMap<&str, Vec<Sample>> = HashMap::new();
     for round in 0..=options.rounds {
