@@ -100,7 +100,7 @@ impl Diagnostic {
 
 /// Findings quote rows of a table and are logged, so a row must not be able to forge a log line.
 fn one_line(text: &str) -> String {
-    crate::failure::truncate(text, 1000).replace(char::is_control, " ")
+    crate::truncate(text, 1000).replace(char::is_control, " ")
 }
 
 impl fmt::Display for Diagnostic {

@@ -1,7 +1,6 @@
 //! Why a call failed, in a form from which a model can repair it.
 
 use std::{
-    borrow::Cow,
     fmt,
     ops::{Deref, DerefMut},
 };
@@ -9,6 +8,8 @@ use std::{
 use axum::http::{HeaderValue, StatusCode};
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
+
+use crate::excerpt;
 
 /// The kind of a [`Failure`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
@@ -166,16 +167,4 @@ impl DerefMut for Failure {
     fn deref_mut(&mut self) -> &mut Details {
         &mut self.0
     }
-}
-
-/// The start of a caller's text, short enough to quote in a message.
-pub fn excerpt(text: &str) -> Cow<'_, str> {
-    truncate(text, 80)
-}
-
-pub fn truncate(text: &str, max_bytes: usize) -> Cow<'_, str> {
-    if text.len() <= max_bytes {
-        return text.into();
-    }
-    format!("{}…", &text[..text.floor_char_boundary(max_bytes)]).into()
 }

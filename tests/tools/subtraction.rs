@@ -104,6 +104,32 @@ async fn a_fill_is_written_in_every_place_with_the_type_of_each() {
 }
 
 #[tokio::test]
+async fn a_fill_is_not_dodged_by_leaving_out_the_object_around_it() {
+    inputs! {
+        struct Lookup { filter: Option<Filter>, shipping: Option<Entry> }
+        struct Filter { tenant_id: Option<u32>, and: Option<Box<Filter>> }
+    }
+
+    /// Searches within one tenant.
+    #[sezzlee::tool(fill(tenant_id = 7))]
+    async fn look_up(body: Option<Json<Lookup>>) -> String {
+        format!("{:?}", body.map(|Json(body)| body))
+    }
+
+    let app = App::new(posts!(look_up)).await;
+    for arguments in [
+        "{}",
+        r#"{"body":null}"#,
+        r#"{"body":{}}"#,
+        r#"{"body":{"filter":null}}"#,
+        r#"{"body":{"filter":{}}}"#,
+    ] {
+        let expected = "Some(Lookup { filter: Some(Filter { tenant_id: Some(7), and: None }), shipping: None })";
+        assert_eq!(app.text("look_up", arguments).await, expected, "{arguments}");
+    }
+}
+
+#[tokio::test]
 async fn a_missing_claim_refuses_the_call() {
     let app = App::new(Router::new().route("/t/{tenant_id}", post(import))).await;
     app.error("import", r#"{"lines":[]}"#, "claim_missing").await;

@@ -3,7 +3,7 @@
 use jsonschema::{ValidationError, error::ValidationErrorKind as Kind, paths::LocationSegment};
 
 use super::{MAX_LISTED, Shapes, WHOLE, shape::Expected};
-use crate::{FieldError, excerpt, failure::truncate, json::Json};
+use crate::{FieldError, excerpt, json::Json, truncate};
 
 pub(super) fn explain(
     errors: &[ValidationError<'_>],

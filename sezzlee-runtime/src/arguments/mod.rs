@@ -8,7 +8,7 @@ mod shape;
 
 use std::marker::PhantomData;
 
-pub(crate) use fill::fill;
+pub(crate) use fill::Fills;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
 use serde_json::value::RawValue;

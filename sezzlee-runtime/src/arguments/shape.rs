@@ -227,6 +227,13 @@ impl<'s> Expected<'s> {
         Self { shapes: self.shapes, forms }
     }
 
+    pub(super) fn admits_empty_object(&self) -> bool {
+        self.forms().any(|form| {
+            form.types.contains(JsonType::Object)
+                && !form.fields.iter().any(|field| field.is_required)
+        })
+    }
+
     pub(crate) fn is_upload(&self) -> bool {
         self.field("data").forms().any(|form| form.format.as_deref() == Some("base64"))
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::{
     Caller, ErrorCode, Failure, Tool,
-    arguments::{Checked, fill},
+    arguments::{Checked, Fills},
     declare::FillValue,
     json::{Json, Members, SERDE_NESTING},
     plan::{BodyPlacement, Place, Plan},
@@ -116,12 +116,16 @@ impl<'a> Places<'a> {
         let Some(shapes) = &plan.place_shapes else { return Ok(()) };
         let values =
             tool.endpoint.declaration.fill.iter().map(|fill| fill_value(&fill.value, caller));
-        let values = values.collect::<Result<Vec<_>, _>>()?;
+        let mut fills = Fills::new(values.collect::<Result<_, _>>()?);
         for (place, value) in Place::ALL.into_iter().zip(&mut self.values) {
             if let Some(value) = value {
-                fill(value, shapes.root().field(place.name()), &values);
+                fills.write(value, shapes.root().field(place.name()));
             }
         }
+        let sent = self.values[Place::Body as usize].take();
+        let (was_sent, mut body) = (sent.is_some(), sent.unwrap_or(Json::Null));
+        fills.write_dodged(&mut body, shapes.root().field(Place::Body.name()));
+        self.values[Place::Body as usize] = (was_sent || body != Json::Null).then_some(body);
         self.verbatim_body = None;
         Ok(())
     }

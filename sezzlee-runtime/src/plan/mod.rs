@@ -6,19 +6,23 @@
 
 mod body;
 mod endpoint;
+mod join;
 mod key;
 mod layout;
 mod locate;
 mod output;
 mod parameters;
+mod places;
 mod variants;
+mod wiring;
 
 pub(crate) use body::Body;
 pub use endpoint::Publishing;
 pub(crate) use endpoint::{Bodies, Endpoint};
-pub(crate) use layout::{BodyPlacement, Layout, Place, Wiring};
+pub(crate) use layout::Layout;
 pub(crate) use output::Output;
 pub(crate) use variants::Tag;
+pub(crate) use wiring::{BodyPlacement, Place, Wiring};
 
 use crate::{
     DiagnosticCode,

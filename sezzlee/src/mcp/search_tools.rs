@@ -14,6 +14,7 @@ use super::{
     listing::{Annotations, Definition},
     result::to_text,
 };
+use crate::jsonrpc::Object;
 
 const SEARCH: &str = "search_tools";
 const LOAD: &str = "load_tool";
@@ -59,6 +60,7 @@ pub(super) struct Load {
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 #[schemars(inline)]
 pub(super) struct Invoke {
     /// The tool's name, as search_tools gave it.
@@ -102,14 +104,19 @@ impl SearchTools {
         Some(match name {
             SEARCH => self.search.read(arguments, max_nesting).map(Asked::Search),
             LOAD => self.load.read(arguments, max_nesting).map(Asked::Load),
-            INVOKE | INVOKE_READ_ONLY => {
-                (self.invoke.read(arguments, max_nesting + 1)).map(|invoke| Asked::Invoke {
-                    invoke,
-                    only_if_read_only: name == INVOKE_READ_ONLY,
-                })
-            }
+            INVOKE | INVOKE_READ_ONLY => self.read_invoke(arguments, max_nesting).map(|invoke| {
+                Asked::Invoke { invoke, only_if_read_only: name == INVOKE_READ_ONLY }
+            }),
             _ => return None,
         })
+    }
+
+    /// A clean call is read as it stands, so that the tool's arguments are checked once, by the tool.
+    fn read_invoke(&self, sent: Option<&str>, max_nesting: usize) -> Result<Invoke, Failure> {
+        match sent.map(serde_json::from_str) {
+            Some(Ok(Object(invoke))) => Ok(invoke),
+            _ => self.invoke.read(sent, max_nesting + 1),
+        }
     }
 
     pub(super) fn definitions(&self) -> [Definition<'_>; 4] {

@@ -19,25 +19,6 @@ use sezzlee::{
 };
 use tower::ServiceExt;
 
-/// Sound inputs to start from.
-pub const MESSAGES: [&str; 7] = [
-    r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"target","arguments":{"id":"1","lines":[]},"_meta":{"progressToken":1}}}"#,
-    r#"{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{"name":"invoke_tool","arguments":{"name":"target","arguments":{"id":"x","lines":[]},"select":{"pointer":"/0","limit":1}}}}"#,
-    r#"{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"search_tools","arguments":{"query":"tärget 注文","tags":[],"limit":"3","detail":"schema"}}}"#,
-    r#"[{"jsonrpc":"2.0","id":3,"method":"tools/list"},{"jsonrpc":"2.0","method":"notifications/initialized"}]"#,
-    r#"{"jsonrpc":"2.0","id":4,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}"#,
-    r#"{"jsonrpc":"2.0","id":5,"method":"server/discover","params":{"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}"#,
-    r#"{"jsonrpc":"2.0","id":6,"method":"SendMessage","params":{"message":{"parts":[{"data":{"id":"1","lines":[]}},{"text":"{}"}]},"metadata":{"skill":"target"}}}"#,
-];
-pub const ARGUMENTS: [&str; 2] = [
-    r#"{"id":"export","page":"2","lines":[{"kind":"Item","sku":"a","count":1.0},{"kind":"Note","text":"n"}],"extra":{"a":[null]}}"#,
-    r#"{"id":"../admin","lines":"[{\"kind\":\"Note\",\"text\":\"\"}]","is_admin":true,"X-Note":"n"}"#,
-];
-pub const SCHEMAS: [&str; 2] = [
-    r##"{"type":"object","properties":{"a":{"$ref":"#/$defs/n"},"b":{"type":"string","pattern":"^(a|b)+$"}},"required":["a"],"$defs":{"n":{"anyOf":[{"type":"integer"},{"type":"array","items":{"$ref":"#/$defs/n"}}]}}}"##,
-    r##"{"$schema":"http://json-schema.org/draft-07/schema#","allOf":[{"$ref":"#/definitions/a"}],"definitions":{"a":{"properties":{"a":{"items":[{"enum":[1,"x"]}],"nullable":true}},"dependencies":{"a":["b"]},"if":{"required":["a"]},"then":{"not":{"const":1}}}}}"##,
-];
-
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[allow(dead_code)]
 struct Order {

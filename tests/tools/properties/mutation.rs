@@ -5,13 +5,18 @@ use serde_json::Value;
 
 use super::{
     generate::{self, pick},
-    hostile::{ARGUMENTS, MESSAGES, SCHEMAS, Subject},
+    hostile::Subject,
 };
 
+const MESSAGES: &str = include_str!("../../fuzz/seeds/messages.jsonl");
+const ARGUMENTS: &str = include_str!("../../fuzz/seeds/arguments.jsonl");
+const SCHEMAS: &str = include_str!("../../fuzz/seeds/schemas.jsonl");
+
 /// Mostly changes the structure, which gets past the parser; sometimes the bytes, which may not.
-fn mutated(rng: &mut Rng, seeds: &[&str]) -> Vec<u8> {
-    let mut value: Value = serde_json::from_str(pick(rng, seeds)).unwrap();
-    let donor = serde_json::from_str(pick(rng, seeds)).unwrap();
+fn mutated(rng: &mut Rng, seeds: &str) -> Vec<u8> {
+    let seeds: Vec<&str> = seeds.lines().collect();
+    let mut value: Value = serde_json::from_str(pick(rng, &seeds)).unwrap();
+    let donor = serde_json::from_str(pick(rng, &seeds)).unwrap();
     for _ in 0..rng.usize(1..3) {
         mutate(rng, &mut value, &donor);
     }
@@ -72,7 +77,7 @@ fn part_of<'a>(rng: &mut Rng, value: &'a Value) -> &'a Value {
 async fn mutated_messages_get_well_formed_answers() {
     let (subject, mut rng) = (Subject::new().await, Rng::with_seed(4));
     for _ in 0..2000 {
-        subject.check_message(&mutated(&mut rng, &MESSAGES)).await;
+        subject.check_message(&mutated(&mut rng, MESSAGES)).await;
     }
 }
 
@@ -80,7 +85,7 @@ async fn mutated_messages_get_well_formed_answers() {
 async fn mutated_arguments_reach_only_their_own_handler() {
     let (subject, mut rng, mut ran) = (Subject::new().await, Rng::with_seed(5), 0);
     for _ in 0..3000 {
-        ran += usize::from(subject.check_arguments(&mutated(&mut rng, &ARGUMENTS)).await);
+        ran += usize::from(subject.check_arguments(&mutated(&mut rng, ARGUMENTS)).await);
     }
     assert!(ran > 100, "only {ran} calls got as far as the handler");
 }
@@ -89,7 +94,7 @@ async fn mutated_arguments_reach_only_their_own_handler() {
 async fn mutated_member_schemas_are_published_soundly_or_rejected() {
     let (subject, mut rng, mut published) = (Subject::new().await, Rng::with_seed(6), 0);
     for _ in 0..800 {
-        published += usize::from(subject.check_schema(&mutated(&mut rng, &SCHEMAS)).await);
+        published += usize::from(subject.check_schema(&mutated(&mut rng, SCHEMAS)).await);
     }
     assert!(published > 100, "only {published} schemas were published");
 }

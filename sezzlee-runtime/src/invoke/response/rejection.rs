@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use crate::{
     FieldError, Tool,
-    failure::truncate,
     plan::{BodyPlacement, Place, Plan},
+    truncate,
 };
 
 const MAX_FIELDS: usize = 50;

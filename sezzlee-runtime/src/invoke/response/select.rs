@@ -14,6 +14,7 @@ const OUTLINE_FIELDS: usize = 100;
 
 /// Trims a large JSON result. For read-only tools only.
 #[derive(Debug, Default, Deserialize, JsonSchema, PartialEq, Eq)]
+#[serde(deny_unknown_fields)]
 pub struct Select {
     /// A JSON Pointer to the part to keep, such as /orders.
     pointer: Option<String>,
