@@ -276,3 +276,22 @@ async fn an_error_stays_small_however_much_is_wrong() {
         assert!(result.is_error() && result.text().len() < 8000, "{}", result.text().len());
     }
 }
+
+#[tokio::test]
+async fn a_fault_deep_in_a_recursive_enum_is_found_without_trying_every_branch() {
+    inputs! {
+        #[serde(tag = "op")]
+        enum Formula { Number { n: u8 }, Abs { of: Box<Formula> }, Negate { of: Box<Formula> }, Invert { of: Box<Formula> } }
+    }
+    echo!(calculate(body: Json<Formula>));
+    let app = App::new(posts!(calculate)).await;
+    let around = |leaf: &str| {
+        format!(r#"{{"body":{}{leaf}{}}}"#, r#"{"of":"#.repeat(55), r#","op":"Invert"}"#.repeat(55))
+    };
+    assert_mentions(
+        app.text("calculate", &around(r#"{"op":"Number","n":1}"#)).await,
+        &["Number { n: 1 }"],
+    );
+    let expected = format!("body{}.n: expected integer, got boolean", ".of".repeat(55));
+    assert_eq!(app.invalid("calculate", &around(r#"{"op":"Number","n":true}"#)).await, [expected]);
+}

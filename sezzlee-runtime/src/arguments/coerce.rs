@@ -1,15 +1,12 @@
 //! Mending what models get slightly wrong, where the schema leaves one lossless reading.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    fmt,
-};
+use std::collections::{BTreeSet, HashMap};
 
 use jsonschema::{JsonType, JsonTypeSet};
 
-use super::{MAX_LISTED, Shapes, WHOLE, integer::as_plain_integer, shape::Expected};
+use super::{MAX_LISTED, Shapes, expected::Expected, integer::as_plain_integer, trail::Trail};
 use crate::{
-    FieldError, excerpt,
+    FieldError,
     json::{Json, Members, ParseError},
 };
 
@@ -28,24 +25,6 @@ pub(super) fn coerce(arguments: &mut Json<'_>, shapes: &Shapes, max_depth: usize
     findings
 }
 
-/// Where a value stands. It lives on the stack and is only spelt out for an error.
-enum Trail<'a> {
-    Root,
-    Field(&'a Trail<'a>, &'a str),
-    Item(&'a Trail<'a>, usize),
-}
-
-impl fmt::Display for Trail<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Root => Ok(()),
-            Self::Field(Self::Root, name) => f.write_str(&excerpt(name)),
-            Self::Field(parent, name) => write!(f, "{parent}.{}", excerpt(name)),
-            Self::Item(parent, index) => write!(f, "{parent}[{index}]"),
-        }
-    }
-}
-
 impl Findings {
     fn value(
         &mut self,
@@ -58,10 +37,8 @@ impl Findings {
         if let Err(error) = reread(value, types, room)
             && self.invalid.len() < MAX_LISTED
         {
-            let name =
-                if matches!(trail, Trail::Root) { WHOLE.to_owned() } else { trail.to_string() };
             self.invalid.push(FieldError::new(
-                name,
+                trail.to_string(),
                 format!("is a string that holds JSON, but is {error}"),
             ));
         }

@@ -1,161 +1,92 @@
-//! From the validator's errors to one line for each bad field, saying what was expected.
+//! One line for each bad field of a value that has failed validation, saying what was expected.
+//!
+//! The validator's own errors will not do. It explains every branch of every union, which for a
+//! recursive enum takes exponential time, and it cannot stop after the first few. So this walks the
+//! value once, along the branches that were most likely meant, and asks about one level at a time.
 
-use jsonschema::{ValidationError, error::ValidationErrorKind as Kind, paths::LocationSegment};
+use super::{MAX_LISTED, Shapes, expected::Expected, own_rules::Fault, trail::Trail};
+use crate::{FieldError, excerpt, json::Json};
 
-use super::{MAX_LISTED, Shapes, WHOLE, shape::Expected};
-use crate::{FieldError, excerpt, json::Json, truncate};
-
-pub(super) fn explain(
-    errors: &[ValidationError<'_>],
-    shapes: &Shapes,
-    arguments: &Json<'_>,
-) -> Vec<FieldError> {
-    let mut explainer = Explainer { shapes, arguments, fields: Vec::new() };
-    errors.iter().for_each(|error| explainer.error(error));
-    explainer.fields
+pub(crate) fn explain(value: &Json<'_>, shapes: &Shapes) -> Vec<FieldError> {
+    let mut explainer = Explainer(Vec::new());
+    explainer.value(value, shapes.root(), &Trail::Root);
+    explainer.0
 }
 
-struct Explainer<'a> {
-    shapes: &'a Shapes,
-    arguments: &'a Json<'a>,
-    fields: Vec<FieldError>,
-}
+struct Explainer(Vec<FieldError>);
 
-/// The value that an error is about.
-struct Place<'a> {
-    name: String,
-    expected: Expected<'a>,
-    sent: Option<&'a Json<'a>>,
-}
-
-impl<'a> Place<'a> {
-    fn enter(mut self, step: &str) -> Self {
-        if let (Some(Json::Array(items)), Ok(index)) = (self.sent, step.parse::<usize>()) {
-            return Self {
-                name: format!("{}[{index}]", self.name),
-                expected: self.expected.item(index),
-                sent: items.get(index),
-            };
-        }
-        self.sent.inspect(|object| self.expected.narrow_to(object));
-        let dot = if self.name.is_empty() { "" } else { "." };
-        Self {
-            name: format!("{}{dot}{}", self.name, excerpt(step)),
-            expected: self.expected.field(step),
-            sent: self.sent.and_then(|object| object.get(step)),
-        }
-    }
-
-    fn mismatch(&self) -> String {
-        let got = self.sent.map_or_else(String::new, |sent| match sent {
-            Json::Number(written) | Json::String(written) => {
-                format!("the {} {}", sent.type_name(), excerpt(written))
-            }
-            _ => sent.type_name().to_owned(),
-        });
-        format!("expected {}, got {got}", self.expected.describe())
-    }
-}
-
-impl<'a> Explainer<'a> {
-    fn error(&mut self, error: &ValidationError<'_>) {
-        if self.fields.len() >= MAX_LISTED {
+impl Explainer {
+    fn value(&mut self, value: &Json<'_>, mut expected: Expected<'_>, trail: &Trail<'_>) {
+        if self.0.len() >= MAX_LISTED {
             return;
         }
-        let place = self.place_of(error);
-        match error.kind() {
-            Kind::Required { property } => {
-                let place = place.enter(property.as_str().unwrap_or_default());
-                self.note(&place, format!("is required; expected {}", place.expected.describe()));
+        if !expected.is_possible() {
+            return self.note(trail, "is not allowed here".into());
+        }
+        if let Some((name, tag)) = expected.unknown_tag(value) {
+            return self.mismatch(tag, &expected.field(name), &Trail::Field(trail, name));
+        }
+        let described = expected.clone();
+        match value.as_text() {
+            Some(text) => expected.narrow_to_text(&text),
+            None if matches!(value, Json::Object(_)) => expected.narrow_to(value),
+            None => {}
+        }
+        let by_form = expected.forms().map(|form| form.rules.faults(value));
+        let by_form: Vec<Vec<Fault>> =
+            by_form.filter(|faults| !faults.contains(&Fault::Mismatch)).collect();
+        if by_form.is_empty() {
+            return self.mismatch(value, &described, trail);
+        }
+        self.own_faults(by_form, &expected, trail);
+
+        if let Json::Array(items) = value {
+            for (index, item) in items.iter().enumerate() {
+                self.value(item, expected.item(index), &Trail::Item(trail, index));
             }
-            Kind::Type { .. } | Kind::Enum { .. } | Kind::Constant { .. } | Kind::Format { .. } => {
-                self.note(&place, place.mismatch())
-            }
-            Kind::AnyOf { context } | Kind::OneOfNotValid { context } => self.union(error, context),
-            Kind::OneOfMultipleValid { .. } => {
-                self.note(&place, "fits more than one of its alternatives".into())
-            }
-            Kind::BacktrackLimitExceeded { .. } => {
-                self.note(&place, "takes too long to match against its pattern".into())
-            }
-            _ => {
-                self.note(&place, truncate(&error.masked_with("the value").to_string(), 400).into())
-            }
+        }
+        for (name, member) in value.members() {
+            self.value(member, expected.field(name), &Trail::Field(trail, name));
         }
     }
 
-    /// Explains the branch that was most likely meant, rather than all of them.
-    fn union(&mut self, error: &ValidationError<'_>, branches: &[Vec<ValidationError<'static>>]) {
-        let depth = |error: &ValidationError<'_>| error.instance_path().segments().count();
-        let own_depth = depth(error);
-        let is_other_tag =
-            |error: &ValidationError<'_>| depth(error) == own_depth + 1 && is_constant(error);
-        let is_other_kind = |error: &ValidationError<'_>| {
-            depth(error) == own_depth
-                && (is_constant(error)
-                    || matches!(error.kind(), Kind::Type { .. } | Kind::Enum { .. }))
-        };
-        let candidates: Vec<_> = branches
-            .iter()
-            .filter(|errors| {
-                !errors.iter().any(|error| is_other_kind(error) || is_other_tag(error))
-            })
-            .collect();
-
-        let missing = |errors: &[ValidationError<'_>]| -> Vec<String> {
-            let own = errors.iter().filter(|error| depth(error) == own_depth);
-            own.filter_map(|error| match error.kind() {
-                Kind::Required { property } => property.as_str().map(str::to_owned),
-                _ => None,
-            })
-            .collect()
-        };
-        let lacks_one: Vec<String> = candidates
-            .iter()
-            .filter(|errors| errors.len() == 1)
-            .flat_map(|errors| missing(errors))
-            .collect();
-        if lacks_one.len() == candidates.len() && lacks_one.iter().any(|name| *name != lacks_one[0])
+    /// Tells of the form that the value comes closest to.
+    fn own_faults(&mut self, by_form: Vec<Vec<Fault>>, expected: &Expected<'_>, trail: &Trail<'_>) {
+        let lacking = by_form.iter().map(|faults| match faults.as_slice() {
+            [Fault::Missing(name)] => Some(name.as_str()),
+            _ => None,
+        });
+        if let Some(names) = lacking
+            .collect::<Option<Vec<&str>>>()
+            .filter(|names| names.iter().any(|name| *name != names[0]))
         {
-            return self
-                .note(&self.place_of(error), format!("needs one of {}", lacks_one.join(", ")));
+            return self.note(trail, format!("needs one of {}", names.join(", ")));
         }
-
-        match candidates.into_iter().min_by_key(|errors| errors.len()) {
-            Some(errors) => errors.iter().for_each(|error| self.error(error)),
-            None => {
-                let tag = branches.iter().flatten().find(|error| is_other_tag(error));
-                let place = tag.map_or_else(|| self.place_of(error), |tag| self.place_of(tag));
-                let every_tag = tag.and_then(|tag| tag.instance_path().segments().last());
-                let expected =
-                    every_tag.map(|name| self.place_of(error).expected.field(&name.to_string()));
-                let place = Place { expected: expected.unwrap_or(place.expected), ..place };
-                self.note(&place, place.mismatch());
+        for fault in by_form.into_iter().min_by_key(Vec::len).unwrap_or_default() {
+            match fault {
+                Fault::Missing(name) => {
+                    self.note(
+                        &Trail::Field(trail, &name),
+                        format!("is required; expected {}", expected.field(&name).describe()),
+                    );
+                }
+                Fault::Other(message) => self.note(trail, message),
+                Fault::Mismatch => {}
             }
         }
     }
 
-    fn place_of(&self, error: &ValidationError<'_>) -> Place<'a> {
-        let root =
-            Place { name: String::new(), expected: self.shapes.root(), sent: Some(self.arguments) };
-        error.instance_path().segments().fold(root, |place, segment| match segment {
-            LocationSegment::Property(name) => place.enter(&name),
-            LocationSegment::Index(index) => place.enter(&index.to_string()),
-        })
+    fn mismatch(&mut self, value: &Json<'_>, expected: &Expected<'_>, trail: &Trail<'_>) {
+        let got = match value {
+            Json::Number(written) | Json::String(written) => {
+                format!("the {} {}", value.type_name(), excerpt(written))
+            }
+            _ => value.type_name().to_owned(),
+        };
+        self.note(trail, format!("expected {}, got {got}", expected.describe()));
     }
 
-    fn note(&mut self, place: &Place<'_>, message: String) {
-        let field =
-            FieldError::new(if place.name.is_empty() { WHOLE } else { &place.name }, message);
-        if !self.fields.contains(&field) {
-            self.fields.push(field);
-        }
-    }
-}
-
-fn is_constant(error: &ValidationError<'_>) -> bool {
-    match error.kind() {
-        Kind::Enum { options } => options.as_array().is_some_and(|options| options.len() == 1),
-        kind => matches!(kind, Kind::Constant { .. }),
+    fn note(&mut self, trail: &Trail<'_>, message: String) {
+        self.0.push(FieldError::new(trail.to_string(), message));
     }
 }

@@ -2,7 +2,7 @@
 
 use jsonschema::{JsonType, JsonTypeSet};
 
-use super::{coerce::reread, shape::Expected};
+use super::{coerce::reread, expected::Expected};
 use crate::json::{Json, Members};
 
 /// How many left-out objects, one inside another, are added for the sake of a fill.

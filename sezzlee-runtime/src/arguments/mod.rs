@@ -1,18 +1,23 @@
 //! From the JSON that an agent sent to arguments that fit a schema, or to what is wrong with them.
 
 mod coerce;
+mod expected;
 mod explain;
 mod fill;
 mod integer;
+mod own_rules;
 mod shape;
+mod trail;
 
 use std::marker::PhantomData;
 
+pub(crate) use expected::Expected;
+pub(crate) use explain::explain;
 pub(crate) use fill::Fills;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
 use serde_json::value::RawValue;
-pub(crate) use shape::{Expected, Shapes};
+pub(crate) use shape::Shapes;
 
 use crate::{
     ErrorCode, Failure, FieldError, SchemaStyle, excerpt,
@@ -71,13 +76,8 @@ impl Checker {
 
         let mut fields = findings.invalid;
         if !self.validator.accepts(&text) {
-            let explained = self
-                .validator
-                .with_errors(&text, |errors| explain::explain(errors, &self.shapes, &tree));
-            let explained =
-                explained.unwrap_or_else(|error| vec![FieldError::new(WHOLE, error.to_string())]);
-            let is_new = |field: &FieldError| fields.iter().all(|known| known.name != field.name);
-            let explained: Vec<_> = explained.into_iter().filter(is_new).collect();
+            let mut explained = explain(&tree, &self.shapes);
+            explained.retain(|field| fields.iter().all(|known| known.name != field.name));
             fields.extend(explained);
             if fields.is_empty() {
                 fields.push(FieldError::new(WHOLE, "do not fit the schema"));

@@ -1,26 +1,20 @@
 //! What a schema expects at each place in a value, in a form that is quick to walk.
 
-use std::{
-    borrow::Cow,
-    collections::{BTreeSet, HashMap, HashSet},
-};
+use std::collections::{HashMap, HashSet};
 
-use jsonschema::{JsonType, JsonTypeSet};
+use jsonschema::JsonTypeSet;
 use serde_json::Value;
 
-use crate::{
-    json::Json,
-    schema::{self, Document, FILLS, Node, Resolver, SchemaError},
-};
+use super::own_rules::OwnRules;
+use crate::schema::{self, Document, FILLS, Node, Resolver, SchemaError};
 
 const MAX_DEPTH: usize = 256;
-const MAX_DESCRIBED_VALUES: usize = 40;
 
 #[derive(Clone, Copy)]
-struct ShapeId(usize);
+pub(super) struct ShapeId(usize);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct FormId(usize);
+pub(super) struct FormId(usize);
 
 const ANYTHING: ShapeId = ShapeId(0);
 
@@ -29,27 +23,28 @@ const ANYTHING: ShapeId = ShapeId(0);
 pub(crate) struct Shapes {
     shapes: Vec<Vec<FormId>>,
     forms: Vec<Form>,
-    root: ShapeId,
+    pub(super) root: ShapeId,
 }
 
-struct Form {
-    types: JsonTypeSet,
-    values: Option<Vec<Value>>,
+pub(super) struct Form {
+    pub(super) types: JsonTypeSet,
+    pub(super) values: Option<Vec<Value>>,
     /// Its `format`, or else its `contentEncoding`.
-    format: Option<String>,
+    pub(super) format: Option<String>,
     /// Sorted by name.
-    fields: Vec<Field>,
+    pub(super) fields: Vec<Field>,
     /// The shape of the fields that are not named; `None` if there can be none.
-    others: Option<ShapeId>,
-    prefix: Vec<ShapeId>,
-    items: ShapeId,
-    fills: Vec<FillSlot>,
+    pub(super) others: Option<ShapeId>,
+    pub(super) prefix: Vec<ShapeId>,
+    pub(super) items: ShapeId,
+    pub(super) fills: Vec<FillSlot>,
+    pub(super) rules: OwnRules,
 }
 
-struct Field {
-    name: String,
-    shape: ShapeId,
-    is_required: bool,
+pub(super) struct Field {
+    pub(super) name: String,
+    pub(super) shape: ShapeId,
+    pub(super) is_required: bool,
 }
 
 /// A field that the server writes.
@@ -72,12 +67,16 @@ impl Shapes {
         Ok(Self { shapes: compiler.shapes, forms: compiler.forms, root })
     }
 
-    pub(crate) fn root(&self) -> Expected<'_> {
-        Expected { shapes: self, forms: self.shapes[self.root.0].as_slice().into() }
+    pub(super) fn forms_of(&self, shape: ShapeId) -> &[FormId] {
+        &self.shapes[shape.0]
+    }
+
+    pub(super) fn form(&self, form: FormId) -> &Form {
+        &self.forms[form.0]
     }
 
     /// The form of a shape that has only one.
-    fn only_form(&self, shape: ShapeId) -> Option<&Form> {
+    pub(super) fn only_form(&self, shape: ShapeId) -> Option<&Form> {
         let [only] = self.shapes[shape.0][..] else { return None };
         Some(&self.forms[only.0])
     }
@@ -149,12 +148,13 @@ impl Compiler<'_> {
             prefix,
             items: node.get("items").map_or(Ok(ANYTHING), |items| self.shape(items, room))?,
             fills: fills.collect(),
+            rules: OwnRules::of(node),
         })
     }
 }
 
 impl Form {
-    fn field(&self, name: &str) -> Option<&Field> {
+    pub(super) fn field(&self, name: &str) -> Option<&Field> {
         // Testing for equality looks at lengths first, so among a few fields it beats ordering them.
         if self.fields.len() <= 16 {
             return self.fields.iter().find(|field| field.name == name);
@@ -163,171 +163,7 @@ impl Form {
         index.ok().map(|index| &self.fields[index])
     }
 
-    fn shape_of(&self, name: &str) -> Option<ShapeId> {
+    pub(super) fn shape_of(&self, name: &str) -> Option<ShapeId> {
         self.field(name).map(|field| field.shape).or(self.others)
     }
-}
-
-/// The forms that the value at one place may take.
-#[derive(Clone)]
-pub(crate) struct Expected<'s> {
-    shapes: &'s Shapes,
-    /// Borrowed unless a union had to be combined or narrowed.
-    forms: Cow<'s, [FormId]>,
-}
-
-impl<'s> Expected<'s> {
-    fn forms(&self) -> impl Iterator<Item = &'s Form> {
-        let shapes = self.shapes;
-        self.forms.iter().map(move |form| &shapes.forms[form.0])
-    }
-
-    pub(super) fn types(&self) -> JsonTypeSet {
-        self.forms().fold(JsonTypeSet::empty(), |types, form| types.union(form.types))
-    }
-
-    /// Whether any value fits here. Nothing does in a field that every form refuses.
-    pub(super) fn is_possible(&self) -> bool {
-        !self.forms.is_empty()
-    }
-
-    /// An enum, a date or a UUID is written as a string but is never an empty one.
-    pub(super) fn admits_empty_text(&self) -> bool {
-        const NEVER_EMPTY: [&str; 7] =
-            ["uuid", "date", "time", "date-time", "partial-date-time", "ipv4", "ipv6"];
-        self.forms().any(|form| {
-            form.types.contains(JsonType::String)
-                && form.values.as_ref().is_none_or(|values| values.iter().any(|value| value == ""))
-                && form.format.as_deref().is_none_or(|format| !NEVER_EMPTY.contains(&format))
-        })
-    }
-
-    pub(crate) fn field(&self, name: &str) -> Self {
-        self.below(JsonType::Object, |form| form.shape_of(name))
-    }
-
-    pub(crate) fn item(&self, index: usize) -> Self {
-        self.below(JsonType::Array, |form| {
-            Some(form.prefix.get(index).copied().unwrap_or(form.items))
-        })
-    }
-
-    fn below(&self, container: JsonType, shape_in: impl Fn(&Form) -> Option<ShapeId>) -> Self {
-        let mut forms: Cow<'s, [FormId]> = Cow::Borrowed(&[]);
-        for shape in self.forms().filter(|form| form.types.contains(container)).filter_map(shape_in)
-        {
-            let more = self.shapes.shapes[shape.0].as_slice();
-            if forms.is_empty() {
-                forms = more.into();
-            } else if more.first().is_some_and(|first| !forms.contains(first)) {
-                // Without that test, branches that share a recursive field would double at each level.
-                forms.to_mut().extend(more);
-            }
-        }
-        Self { shapes: self.shapes, forms }
-    }
-
-    pub(super) fn admits_empty_object(&self) -> bool {
-        self.forms().any(|form| {
-            form.types.contains(JsonType::Object)
-                && !form.fields.iter().any(|field| field.is_required)
-        })
-    }
-
-    pub(crate) fn is_upload(&self) -> bool {
-        self.field("data").forms().any(|form| form.format.as_deref() == Some("base64"))
-    }
-
-    pub(super) fn requires(&self, name: &str) -> bool {
-        self.forms().any(|form| form.field(name).is_some_and(|field| field.is_required))
-    }
-
-    pub(crate) fn field_names(&self) -> BTreeSet<&'s str> {
-        self.forms().flat_map(|form| &form.fields).map(|field| field.name.as_str()).collect()
-    }
-
-    /// The fills of the first form, which is the one that serde tries first.
-    pub(super) fn fills(&self) -> &'s [FillSlot] {
-        self.forms().next().map_or(&[], |form| &form.fills)
-    }
-
-    /// Keeps the forms that `object` is most likely meant as: by its tag, then by its field names.
-    pub(super) fn narrow_to(&mut self, object: &Json<'_>) {
-        if self.forms.len() < 2 {
-            return;
-        }
-        let shapes = self.shapes;
-        let sent = object.members();
-        self.prefer(|form| form.types.contains(JsonType::Object));
-        self.prefer(|form| {
-            sent.iter().all(|(name, value)| !contradicts_tag(shapes, form, name, value))
-        });
-        self.prefer(|form| sent.iter().all(|(name, _)| form.shape_of(name).is_some()));
-        self.prefer(|form| {
-            form.fields.iter().all(|field| !field.is_required || object.get(&field.name).is_some())
-        });
-    }
-
-    fn prefer(&mut self, fits: impl Fn(&Form) -> bool) {
-        if self.forms.len() > 1 && self.forms().any(&fits) {
-            self.forms.to_mut().retain(|form| fits(&self.shapes.forms[form.0]));
-        }
-    }
-
-    /// What is expected, in words: `integer`, or `one of "card", "bank"`.
-    pub(super) fn describe(&self) -> String {
-        if self.types() == JsonTypeSet::all() {
-            return "any value".into();
-        }
-        let (mut values, mut kinds) = (Vec::new(), Vec::new());
-        for form in self.forms() {
-            match &form.values {
-                Some(listed) => values
-                    .extend(listed.iter().take(MAX_DESCRIBED_VALUES + 1).map(Value::to_string)),
-                None => kinds.extend(
-                    form.types
-                        .iter()
-                        .filter(|&kind| kind != JsonType::Null)
-                        .map(|kind| describe_kind(self.shapes, form, kind)),
-                ),
-            }
-        }
-        if values.len() > MAX_DESCRIBED_VALUES {
-            values.splice(MAX_DESCRIBED_VALUES.., ["…".to_owned()]);
-        }
-        if !values.is_empty() {
-            kinds.insert(0, format!("one of {}", values.join(", ")));
-        }
-        kinds.dedup();
-        if kinds.is_empty() { "null".into() } else { kinds.join(" or ") }
-    }
-}
-
-fn describe_kind(shapes: &Shapes, form: &Form, kind: JsonType) -> String {
-    let names = |is_required| {
-        let fields = form.fields.iter().filter(|field| field.is_required == is_required);
-        fields
-            .take(MAX_DESCRIBED_VALUES)
-            .map(|field| field.name.as_str())
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
-    match (kind, &form.format, shapes.only_form(form.items)) {
-        (JsonType::String, Some(format), _) => format!("string ({format})"),
-        (JsonType::Object, ..) if !names(true).is_empty() => format!("object with {}", names(true)),
-        (JsonType::Object, ..) if !form.fields.is_empty() => {
-            format!("object with any of {}", names(false))
-        }
-        (JsonType::Array, _, Some(item)) if item.types.len() == 1 => {
-            format!("array of {}", item.types.iter().map(JsonType::as_str).collect::<String>())
-        }
-        _ => kind.to_string(),
-    }
-}
-
-fn contradicts_tag(shapes: &Shapes, form: &Form, name: &str, value: &Json<'_>) -> bool {
-    let values =
-        form.field(name).and_then(|field| shapes.only_form(field.shape)?.values.as_deref());
-    let tag = values.filter(|values| values.len() == 1).and_then(|values| values[0].as_str());
-    tag.is_some_and(|tag| value.as_text().is_none_or(|sent| sent != tag))
 }

@@ -41,7 +41,7 @@ struct Shared {
     current: ArcSwap<Snapshot>,
     assembler: Assembler,
     /// Held for a whole reload, which is what serialises them.
-    sources: Mutex<Sources>,
+    sources: Arc<Mutex<Sources>>,
     embeddings: Option<Arc<Embeddings>>,
     changed: watch::Sender<()>,
 }
@@ -65,7 +65,7 @@ impl Catalog {
         let sources = settings.sources.into_iter().filter(|source| declared.uses(source.name()));
         let catalog = Self(Arc::new(Shared {
             current: ArcSwap::default(),
-            sources: Mutex::new(Sources::new(sources.collect(), limits.source_timeout)),
+            sources: Arc::new(Mutex::new(Sources::new(sources.collect(), limits.source_timeout))),
             assembler: Assembler {
                 declared,
                 search_tools: settings.search_tools,

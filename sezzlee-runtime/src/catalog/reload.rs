@@ -58,21 +58,17 @@ pub(super) enum Commit {
 }
 
 pub(super) async fn reload(shared: Arc<Shared>, commit: Commit) -> Result<Changes, ReloadError> {
-    let mut sources = shared.sources.lock().await;
+    let mut sources = Arc::clone(&shared.sources).lock_owned().await;
     let answers = sources.load().await;
-    let committed = std::mem::take(&mut sources.committed);
     let on_thread = Arc::clone(&shared);
     // Building, and freeing the old generation, can take a second for a large catalog.
-    let (committed, outcome) = joined(tokio::task::spawn_blocking(move || {
-        let answers = sharing_members_with(&committed, answers);
-        match build_and_commit(&on_thread, &answers, commit) {
-            Ok(changes) => (answers, Ok(changes)),
-            Err(refusal) => (committed, Err(refusal)),
-        }
+    let outcome = joined(tokio::task::spawn_blocking(move || {
+        let answers = sharing_members_with(&sources.committed, answers);
+        let changes = build_and_commit(&on_thread, &answers, commit)?;
+        sources.committed = answers;
+        Ok(changes)
     }))
     .await;
-    sources.committed = committed;
-    drop(sources);
 
     if let Some(embeddings) = shared.embeddings.as_ref().filter(|_| outcome.is_ok()) {
         embeddings.embed_missing_briefly(shared.current.load().tools.clone()).await;

@@ -9,8 +9,10 @@ use super::Mistake;
 use crate::{
     DiagnosticCode::ArgumentUnresolved,
     SchemaStyle,
+    arguments::{Shapes, explain},
     declare::SchemaFn,
     field_path::{FieldPath, Matched},
+    json::{Json, SERDE_NESTING},
     schema::{self, Document, Node, Nulls, Subtraction, Validator},
 };
 
@@ -84,12 +86,25 @@ impl Output {
         if validator.accepts(json) {
             return Ok(());
         }
-        let reason = validator.with_errors(json, |errors| {
-            errors
-                .first()
-                .map(|error| format!("at `{}`, {}", error.instance_path(), error.masked()))
-        });
-        Err(reason.map_or_else(|error| error.to_string(), Option::unwrap_or_default))
+        Err(self
+            .first_misfit(json)
+            .map_or_else(|| "it is not JSON".into(), |field| format!("at {field}")))
+    }
+
+    /// Only the field's name, because its value may be one that must stay out of the log.
+    fn first_misfit(&self, json: &str) -> Option<String> {
+        let mut root: Node = serde_json::from_str(&self.exact).ok()?;
+        let definitions =
+            root.remove("$defs").and_then(|definitions| serde_json::from_value(definitions).ok());
+        let shapes = Shapes::compile(&Document {
+            root: root.into(),
+            definitions: definitions.unwrap_or_default(),
+        })
+        .ok()?;
+        explain(&Json::parse(json, SERDE_NESTING).ok()?, &shapes)
+            .into_iter()
+            .next()
+            .map(|field| field.name)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use jsonschema::{Draft, PatternOptions, json::JsonText};
+use jsonschema::{Draft, PatternOptions, ValidationError, json::JsonText};
 use serde_json::{Value, json};
 
 use super::SchemaError;
@@ -30,22 +30,21 @@ impl Validator {
         JsonText::parse(text.as_bytes()).is_ok_and(|document| self.0.is_valid(document.root()))
     }
 
-    /// Lends the reasons why `text` is not accepted to `read`.
-    pub(crate) fn with_errors<T>(
+    /// The reasons why `text` is not accepted. Their cost is unbounded for a recursive schema.
+    pub(crate) fn errors<T>(
         &self,
         text: &str,
-        read: impl FnOnce(&[jsonschema::ValidationError<'_>]) -> T,
-    ) -> Result<T, serde_json::Error> {
+        read: impl Fn(&ValidationError<'_>) -> T,
+    ) -> Result<Vec<T>, serde_json::Error> {
         /// Errors take far more memory than the values that cause them.
-        const MAX_BYTES_FOR_ALL_ERRORS: usize = 128 * 1024;
+        const MAX_BYTES_FOR_ALL_ERRORS: usize = 16 * 1024;
 
         let document = JsonText::parse(text.as_bytes())?;
-        let errors: Vec<_> = if text.len() <= MAX_BYTES_FOR_ALL_ERRORS {
-            self.0.iter_errors(document.root()).collect()
+        Ok(if text.len() <= MAX_BYTES_FOR_ALL_ERRORS {
+            self.0.iter_errors(document.root()).map(|error| read(&error)).collect()
         } else {
-            self.0.validate(document.root()).err().into_iter().collect()
-        };
-        Ok(read(&errors))
+            self.0.validate(document.root()).err().iter().map(read).collect()
+        })
     }
 }
 

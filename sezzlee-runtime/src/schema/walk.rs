@@ -29,9 +29,8 @@ fn holds(keyword: &str) -> Holds {
         | "then"
         | "else"
         | "contentSchema" => Holds::Schemas,
-        "properties" | "patternProperties" | "dependentSchemas" | "$defs" | "definitions" => {
-            Holds::SchemasByName
-        }
+        "properties" | "patternProperties" | "dependentSchemas" | "dependencies" | "$defs"
+        | "definitions" => Holds::SchemasByName,
         _ => Holds::Data,
     }
 }

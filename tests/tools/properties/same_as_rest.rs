@@ -28,7 +28,7 @@ inputs! {
     enum Adjacent { Number(i64), Text(String) }
     #[serde(untagged)]
     enum Untagged { Number(u32), Text(String), List(Vec<bool>) }
-    struct Flattened { inner: f32 }
+    struct Flattened { inner: i32 }
     struct Everything {
         big: u64,
         external: Vec<External>,
@@ -77,7 +77,7 @@ fn everything(rng: &mut Rng) -> Map<String, Value> {
         "by_name": { text(rng): null, text(rng): rng.u8(..) },
         "by_number": { rng.u16(..).to_string(): text(rng) },
         "any": generate::value(rng, 3),
-        "inner": rng.f32(),
+        "inner": rng.i32(..),
     });
     serde_json::from_value(fields).unwrap()
 }
