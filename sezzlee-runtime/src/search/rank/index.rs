@@ -14,7 +14,7 @@ use super::{Document, turkish, words};
 /// BM25's k1: how slowly repeats of a word stop adding to a score.
 const SATURATION: f32 = 1.0;
 /// BM25's b: how much a word counts for less in a long field.
-const LENGTH_PENALTY: f32 = 0.3;
+const LENGTH_PENALTY: f32 = 0.2;
 
 #[derive(Clone, Copy)]
 enum Field {
@@ -33,7 +33,7 @@ impl Field {
 
     fn weight(self) -> f32 {
         match self {
-            Self::Name | Self::Label => 2.0,
+            Self::Name | Self::Label => 3.0,
             Self::Description => 1.0,
             Self::Route | Self::ArgumentName | Self::ArgumentText => 0.5,
         }

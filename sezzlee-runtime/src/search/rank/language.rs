@@ -8,21 +8,8 @@ use frostem::{Algorithm, Stemmer};
 
 use super::fold::fold;
 
-/// Function words and courtesies that the NLTK lists lack.
-const MORE_STOP_WORDS: &str = "\
-    across along also although among anybody anyone anything cannot could either else etc even \
-    ever get give hello hey hi however kindly might much must need neither please really shall \
-    somebody someone something tell thank thanks though unless upon via want whether whose would \
-    yet lutfen пожалуйста";
-
-/// Words that mostly frame a request or give an argument's value, but can be a tool's subject.
-const MINOR_WORDS: &str = "\
-    able around assist based every help include including know let like look looking make many \
-    possible provide regarding related see since specific specifically still think try trying \
-    us use using way well within without \
-    one two three four five six seven eight nine ten \
-    today tomorrow yesterday monday tuesday wednesday thursday friday saturday sunday \
-    january february march april may june july august september october november december";
+/// The modal verbs and the "please" that NLTK's lists lack.
+const MORE_STOP_WORDS: &str = "cannot could might must ought shall would please lutfen пожалуйста";
 
 /// How much a word says of what is sought.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,8 +24,9 @@ static COMMON_WORDS: LazyLock<HashMap<Cow<'static, str>, Salience>> = LazyLock::
     // The shortest Turkish ones are also codes that arguments take, such as `de` and `en`.
     let turkish = list("tr").filter(|word| word.chars().count() > 2);
     let stop = list("en").chain(list("ru")).chain(turkish).chain(MORE_STOP_WORDS.split(' '));
-    let minor = MINOR_WORDS.split(' ').map(|word| (fold(word), Salience::Minor));
-    stop.map(|word| (fold(word), Salience::Stop)).chain(minor).collect()
+    // The long list of stopwords-iso has words such as `order` and `name`, so it only lowers weights.
+    let minor = common_words::get("en").iter().map(|word| (fold(word), Salience::Minor));
+    minor.chain(stop.map(|word| (fold(word), Salience::Stop))).collect()
 });
 
 /// Of a folded, lower-case word.

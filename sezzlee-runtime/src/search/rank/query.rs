@@ -15,7 +15,7 @@ pub(super) enum Role {
     Word,
     /// Matches only as written: a key, a code or a gram.
     Literal,
-    /// Matches its other forms, and counts for little.
+    /// Counts for less: a very common word, or a number.
     Minor,
     /// Orders the matches but makes none, unless the query has nothing else: a stop word, a small
     /// number or a Japanese ending.
@@ -175,7 +175,7 @@ mod tests {
 
     #[test]
     fn a_repeated_word_counts_once() {
-        assert_reads("the Order, the order", &[("the", Filler), ("order", Word)]);
+        assert_reads("the Parcel, the parcel", &[("the", Filler), ("parcel", Word)]);
     }
 
     #[test]

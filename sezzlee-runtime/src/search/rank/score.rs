@@ -7,14 +7,14 @@ use super::query::{Query, Role};
 use super::{Hit, language};
 
 // What a match is worth, next to 1 for the word as written.
-const INFLECTION: f32 = 0.8;
-const RELATIVE: f32 = 0.7;
-const COMPOUND: f32 = 0.8;
+const INFLECTION: f32 = 0.7;
+const RELATIVE: f32 = 0.65;
+const COMPOUND: f32 = 1.0;
 const GUESS: f32 = 0.5;
-const MINOR: f32 = 0.15;
-const FILLER: f32 = 0.15;
+const MINOR: f32 = 0.65;
+const FILLER: f32 = 0.05;
 /// A request names its purpose first and its details later, so each word counts a little less.
-const POSITION_DECAY: f32 = 0.03;
+const POSITION_DECAY: f32 = 0.015;
 
 /// Searches of the vocabulary are the costly step, so one query gets only so many.
 const MAX_WIDENED_WORDS: usize = 48;
@@ -75,7 +75,7 @@ impl<Admits: FnMut(u32) -> bool> Search<'_, Admits> {
             let others = index.forms(stem).filter(|&form| Some(form) != known);
             is_found |= self.add(others, INFLECTION);
         }
-        if role == Role::Minor || self.widened == MAX_WIDENED_WORDS {
+        if word.bytes().all(|byte| byte.is_ascii_digit()) || self.widened == MAX_WIDENED_WORDS {
             return;
         }
 

@@ -112,7 +112,7 @@ fn two_words_find_their_compound() {
 
 #[test]
 fn a_query_that_nothing_answers_finds_nothing() {
-    for query in ["", " ?! ", "the", "please get me 7 unicorns", "xylophone", "天気"] {
+    for query in ["", " ?! ", "the", "could you please show me 7 unicorns", "xylophone", "天気"] {
         assert_eq!(search(SHOP, query), [""; 0], "{query}");
     }
     assert!(search(&[], "order").is_empty());
