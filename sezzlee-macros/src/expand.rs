@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{LitStr, PatType, ReturnType, Type, ext::IdentExt};
+use syn::{LitStr, ReturnType, Type, ext::IdentExt};
 
 use crate::{
     family::{Family, Members},
@@ -10,12 +10,12 @@ use crate::{
     keys::Hints,
     tool::{Fill, FillValue},
     type_checks::{assertion, ends, type_checks},
-    types::{erase_opaque, is_unit},
+    types::{conditions, erase_opaque, is_unit, probe},
 };
 
-/// `taken` are the paths of attributes that are never expanded. Naming them keeps a
-/// `use sezzlee::family` in use.
-pub(crate) fn registration(handler: &Handler, taken: &[syn::Path]) -> TokenStream {
+pub(crate) fn registration(handler: &Handler) -> TokenStream {
+    // Naming them keeps a `use sezzlee::family` in use.
+    let taken = &handler.taken;
     let (sezzlee, function) = (&handler.sezzlee, &handler.function.sig.ident);
     let fields = [identity(handler), signature(handler), written_keys(handler)];
     let (checks, allowances) = (type_checks(handler), handler.function.allowances());
@@ -179,18 +179,4 @@ fn option(value: Option<&impl ToTokens>) -> TokenStream {
 
 fn schema_of(written: &Type) -> TokenStream {
     quote!(__probe::schema_of::<#written>())
-}
-
-pub(crate) fn probe(of_type: &Type) -> TokenStream {
-    quote!(<__probe::Probe<#of_type>>)
-}
-
-/// A parameter's `#[cfg]` attributes, which what is said about it must repeat.
-pub(crate) fn conditions(parameter: &PatType) -> TokenStream {
-    parameter
-        .attrs
-        .iter()
-        .filter(|attribute| attribute.path().is_ident("cfg"))
-        .map(ToTokens::to_token_stream)
-        .collect()
 }

@@ -5,7 +5,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{FnArg, Ident, Meta, PatType, Type, ext::IdentExt};
 
-use crate::{errors::Errors, expand, family::Family, function::Function, tool::Tool, types, valid};
+use crate::{errors::Errors, family::Family, function::Function, tool::Tool, types};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Attribute {
@@ -21,20 +21,23 @@ pub(crate) struct Handler {
     pub(crate) is_family: bool,
     /// The path to the `sezzlee` crate, which may have been renamed.
     pub(crate) sezzlee: TokenStream,
+    /// The paths of the attributes that were taken off the function, and so are never expanded.
+    pub(crate) taken: Vec<syn::Path>,
 }
 
 impl Handler {
     /// Whichever attribute stands first is expanded first, and does the work of both.
-    pub(crate) fn expand(
+    /// If there is no tool to register, the error is what to emit in the item's place.
+    pub(crate) fn read(
         first: Attribute,
         arguments: TokenStream,
         item: TokenStream,
-    ) -> TokenStream {
-        let mut errors = Errors::default();
+        errors: &mut Errors,
+    ) -> Result<Self, TokenStream> {
         let Ok(mut function) = syn::parse2::<Function>(item.clone()) else {
             errors
                 .at(Span::call_site(), "this attribute goes on an axum handler: a free `async fn`");
-            return quote!(#errors #item);
+            return Err(item);
         };
         let dependency = match crate_name("sezzlee") {
             Ok(FoundCrate::Name(name)) => format_ident!("{name}"),
@@ -43,28 +46,24 @@ impl Handler {
 
         let mut written = Attributes::default();
         *written.slot(first) = Some((arguments, quote!(#[here])));
-        function.attrs.retain(|attribute| !written.take(attribute, &dependency, &mut errors));
+        function.attrs.retain(|attribute| !written.take(attribute, &dependency, errors));
 
         let Some((tool, _)) = written.tool else {
             errors.at(
                 Span::call_site(),
                 "a family is a kind of tool; add `#[sezzlee::tool]` to this handler",
             );
-            return quote!(#errors #function);
+            return Err(function.into_token_stream());
         };
-        let handler = Self {
-            tool: Tool::parse(tool, &mut errors),
+        Ok(Self {
+            tool: Tool::parse(tool, errors),
             is_family: written.family.is_some(),
             family: (written.family)
-                .and_then(|(tokens, attribute)| Family::parse(tokens, &attribute, &mut errors)),
+                .and_then(|(tokens, attribute)| Family::parse(tokens, &attribute, errors)),
             function,
             sezzlee: quote!(::#dependency),
-        };
-        valid::check_keys(&handler, &mut errors);
-        let registration = valid::check_signature(&handler.function.sig, &mut errors)
-            .then(|| expand::registration(&handler, &written.taken));
-        let function = &handler.function;
-        quote!(#errors #function #registration)
+            taken: written.taken,
+        })
     }
 
     pub(crate) fn name(&self) -> String {
@@ -103,7 +102,6 @@ type Slot = Option<(TokenStream, TokenStream)>;
 struct Attributes {
     tool: Slot,
     family: Slot,
-    /// The paths of those that were taken off the function, and so are never expanded.
     taken: Vec<syn::Path>,
 }
 

@@ -7,9 +7,9 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::PatType;
 
 use crate::{
-    expand::{conditions, probe},
     family::Members,
     handler::Handler,
+    types::{conditions, probe},
 };
 
 pub(crate) fn type_checks(handler: &Handler) -> TokenStream {

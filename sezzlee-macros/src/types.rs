@@ -1,9 +1,10 @@
 //! The types of a signature, made fit to be named outside of it.
 
 use proc_macro2::{TokenStream, TokenTree};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::{
-    GenericArgument, Generics, Lifetime, PathArguments, Type, parse_quote, visit_mut::VisitMut,
+    GenericArgument, Generics, Lifetime, PatType, PathArguments, Type, parse_quote,
+    visit_mut::VisitMut,
 };
 
 /// Whether a keyword, such as `impl` or `Self`, stands anywhere in the type.
@@ -71,4 +72,18 @@ pub(crate) fn erase_opaque(returned: &mut Type) {
         _ => {}
     }
     *returned = parse_quote!(__probe::Unknown);
+}
+
+pub(crate) fn probe(of_type: &Type) -> TokenStream {
+    quote!(<__probe::Probe<#of_type>>)
+}
+
+/// A parameter's `#[cfg]` attributes, which what is said about it must repeat.
+pub(crate) fn conditions(parameter: &PatType) -> TokenStream {
+    parameter
+        .attrs
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("cfg"))
+        .map(ToTokens::to_token_stream)
+        .collect()
 }

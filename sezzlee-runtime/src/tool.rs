@@ -158,11 +158,13 @@ impl Tool {
     }
 
     /// Whether it is listed directly even under `Listing::Search`.
+    #[doc(hidden)]
     pub fn is_pinned(&self) -> bool {
         self.endpoint.declaration.pinned
     }
 
     /// Whether it is offered as an A2A skill.
+    #[doc(hidden)]
     pub fn is_skill(&self) -> bool {
         self.endpoint.declaration.skill
     }
@@ -183,6 +185,7 @@ impl Tool {
     }
 
     /// Its arguments in one line, such as `id: integer (required), q: string`.
+    #[doc(hidden)]
     pub fn parameters(&self) -> &str {
         &self.summary.parameters
     }

@@ -23,6 +23,24 @@ type Wrap = Box<dyn FnOnce(axum::Router) -> axum::Router + Send>;
 /// Collects the settings of a [`Server`]. Made by [`Server::builder`].
 ///
 /// [`authenticate`](Self::authenticate) or [`allow_anonymous`](Self::allow_anonymous) is required.
+///
+/// ```standalone_crate
+/// use sezzlee::{Caller, Listing, Router, Server, testing::Client};
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// let server = Server::builder(Router::new())
+///     .authenticate(async |request| {
+///         let is_known = request.headers.get("x-api-key").is_some_and(|key| key == "secret");
+///         Ok(is_known.then(|| Caller::new("ops")))
+///     })
+///     .listing(Listing::Search)
+///     .build()
+///     .await?;
+///
+/// let listed = Client::new(&server).header("x-api-key", "secret").list().await?;
+/// assert_eq!(listed.len(), 4);
+/// # Ok(()) }
+/// ```
 #[must_use]
 pub struct ServerBuilder {
     router: Router,

@@ -108,6 +108,28 @@ pub use sezzlee_macros::family;
 /// | `pinned` | Listed directly even under [`Listing::Search`] |
 /// | `skill` | Also offered over A2A |
 /// | `timeout_ms`, `max_result_bytes` | This tool's own [`Limits`] |
+///
+/// ```standalone_crate
+/// # use axum::Json;
+/// # use sezzlee::{Router, Server, routing::post};
+/// #[derive(serde::Deserialize, schemars::JsonSchema)]
+/// struct NewUser {
+///     name: String,
+///     tenant: String,
+/// }
+///
+/// /// Creates a user.
+/// #[sezzlee::tool(destructive = false, fill(tenant = claim("tenant")))]
+/// async fn create_user(Json(user): Json<NewUser>) {}
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// let api = Router::new().route("/users", post(create_user));
+/// let catalog = Server::builder(api).allow_anonymous().build().await?.catalog();
+/// let tool = catalog.tool("create_user").unwrap();
+/// assert_eq!(tool.hints().destructive, Some(false));
+/// assert!(!tool.input_schema().get().contains("tenant"));
+/// # Ok(()) }
+/// ```
 pub use sezzlee_macros::tool;
 pub use sezzlee_runtime::{
     BuildError, Caller, Content, Diagnostic, DiagnosticCode, Hints, Limits, Member, MemberKey,

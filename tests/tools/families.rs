@@ -211,6 +211,10 @@ async fn each_bad_member_is_left_out_beside_the_good_ones() {
             "not a regular expression",
         ),
         (
+            member_with("unknown_class", json!({ "properties": { "a": { "pattern": r"\p{O}" } } })),
+            "not a regular expression",
+        ),
+        (
             member_with(
                 "remote",
                 json!({ "properties": { "a": { "$ref": "https://example.com/a.json" } } }),

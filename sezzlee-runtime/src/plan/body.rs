@@ -4,8 +4,9 @@ use jsonschema::{JsonType, JsonTypeSet};
 use serde_json::Value;
 
 use super::{
-    Mistake, Tag,
+    Mistake,
     parameters::{Reader, read_fields},
+    wiring::Tag,
 };
 use crate::{
     declare::Encoding,

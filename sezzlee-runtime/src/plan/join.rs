@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{
     Body, Endpoint, Mistake,
-    places::Places,
+    place_schemas::PlaceSchemas,
     wiring::{Argument, BodyPlacement, BodyWiring, Place, Wiring},
 };
 use crate::{
@@ -22,7 +22,7 @@ const BODY: &str = "body";
 const WHOLE_OBJECT_RULES: [&str; 6] =
     ["minProperties", "maxProperties", "propertyNames", "patternProperties", "const", "enum"];
 
-impl Places {
+impl PlaceSchemas {
     fn can_spread(&self, body: &Body) -> Result<bool, Mistake> {
         let Some(root) = body.plain_root()?.filter(|_| !body.optional) else { return Ok(false) };
         let query_is_open = self.parameters.iter().any(|(_, node)| schema::is_declared_open(node));

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Body, Endpoint, Mistake, Place, Wiring, places::Places};
+use super::{Body, Endpoint, Mistake, Place, Wiring, place_schemas::PlaceSchemas};
 use crate::{
     declare::Encoding,
     field_path::FieldPath,
@@ -34,7 +34,7 @@ impl Layout {
             (Place::Header, optional_strings(declaration.headers, "header")),
             (Place::Cookie, optional_strings(declaration.cookies, "cookie")),
         ];
-        let mut places = Places { parameters, body };
+        let mut places = PlaceSchemas { parameters, body };
 
         let (mut refused, mut unmatched) = (Vec::new(), Vec::new());
         let hidden = declaration.hide.iter().map(|&field| (field, None));

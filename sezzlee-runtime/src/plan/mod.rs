@@ -12,7 +12,7 @@ mod layout;
 mod locate;
 mod output;
 mod parameters;
-mod places;
+mod place_schemas;
 mod variants;
 mod wiring;
 
@@ -21,7 +21,6 @@ pub use endpoint::Publishing;
 pub(crate) use endpoint::{Bodies, Endpoint};
 pub(crate) use layout::Layout;
 pub(crate) use output::Output;
-pub(crate) use variants::Tag;
 pub(crate) use wiring::{BodyPlacement, Place, Wiring};
 
 use crate::{

@@ -2,21 +2,12 @@
 
 use serde_json::Value;
 
-use super::{Body, Mistake};
+use super::{Body, Mistake, wiring::Tag};
 use crate::{
     DiagnosticCode::FamilyParameterUnresolved,
     declare::Encoding,
     schema::{self, Document, Node},
 };
-
-/// What the server writes around a variant's fields.
-#[derive(Clone)]
-pub(crate) struct Tag {
-    pub(crate) field: &'static str,
-    pub(crate) value: String,
-    /// The field that holds the arguments, in an adjacently tagged enum.
-    pub(crate) content: Option<String>,
-}
 
 pub(crate) struct Variant {
     pub(crate) tag: String,

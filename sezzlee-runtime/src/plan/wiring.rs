@@ -1,6 +1,5 @@
 //! Where in the request each argument goes.
 
-use super::Tag;
 use crate::{declare::Encoding, field_path::FieldPath};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
@@ -71,4 +70,13 @@ impl Wiring {
         };
         self.arguments.iter().find(fits).map(|argument| argument.published.as_str())
     }
+}
+
+/// What the server writes around a variant's fields.
+#[derive(Clone)]
+pub(crate) struct Tag {
+    pub(crate) field: &'static str,
+    pub(crate) value: String,
+    /// The field that holds the arguments, in an adjacently tagged enum.
+    pub(crate) content: Option<String>,
 }

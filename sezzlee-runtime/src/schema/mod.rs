@@ -24,13 +24,17 @@ pub(crate) use mirrored::mirrored_arguments;
 pub(crate) use portable::{Nulls, portable};
 pub(crate) use print::print;
 use serde_json::{Map, Value};
-pub(crate) use subtract::{FILLS, Removal, Subtraction};
+pub(crate) use subtract::{Removal, Subtraction};
 pub(crate) use summary::Summary;
 pub(crate) use validator::Validator;
 pub(crate) use walk::{each_node, each_node_mut};
 
 /// A schema that is a JSON object, as opposed to `true` or `false`.
 pub(crate) type Node = Map<String, Value>;
+
+/// Our keyword on an object from which filled fields were taken:
+/// `{"<field>": {"fill": <index>, "type": <its types>}}`.
+pub(crate) const FILLS: &str = "x-sezzlee-fills";
 
 const DIALECT: &str = "https://json-schema.org/draft/2020-12/schema";
 const DEFINITION_PREFIX: &str = "#/$defs/";

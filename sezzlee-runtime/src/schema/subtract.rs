@@ -6,15 +6,11 @@ use jsonschema::JsonTypeSet;
 use serde_json::{Value, json};
 
 use super::{
-    Node, Resolver, is_declared_open, properties, reference_to, referenced_name, required,
+    FILLS, Node, Resolver, is_declared_open, properties, reference_to, referenced_name, required,
     take_property, type_keyword, types_of,
     walk::{applies_in_place, each_child_mut},
 };
 use crate::field_path::{FieldPath, Matched};
-
-/// Our keyword on an object from which filled fields were taken:
-/// `{"<field>": {"fill": <index>, "type": <its types>}}`.
-pub(crate) const FILLS: &str = "x-sezzlee-fills";
 
 /// What a [`Subtraction`] came across.
 #[derive(Default)]

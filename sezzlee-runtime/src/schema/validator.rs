@@ -48,8 +48,43 @@ impl Validator {
     }
 }
 
+/// Whether a validator can be built with this pattern.
 pub(super) fn is_pattern(text: &str) -> bool {
-    static PATTERNS: LazyLock<Option<Validator>> =
+    static SYNTAX: LazyLock<Option<Validator>> =
         LazyLock::new(|| Validator::compile(&json!({ "format": "regex" })).ok());
-    PATTERNS.as_ref().is_some_and(|patterns| patterns.accepts(&json_escape_simd::escape(text)))
+    // Compiling takes longer than all the rest of loading a member, so a plain pattern is only parsed.
+    let is_parsed =
+        || SYNTAX.as_ref().is_some_and(|syntax| syntax.accepts(&json_escape_simd::escape(text)));
+    (is_plain(text) && is_parsed()) || Validator::compile(&json!({ "pattern": text })).is_ok()
+}
+
+/// Whether a pattern is short, and keeps to what JavaScript and Rust read alike: ASCII literals,
+/// simple classes, and counts of at most two digits on no group.
+fn is_plain(pattern: &str) -> bool {
+    let unescaped = [r"\d", r"\w", r"\s", r"\."]
+        .iter()
+        .fold(pattern.to_owned(), |rest, escape| rest.replace(escape, "~"));
+    let is_count = |count: &str| {
+        count.split(',').all(|bound| (1..=2).contains(&bound.len()) && bound.parse::<u8>().is_ok())
+    };
+    let is_class = |class: &str| {
+        !class.trim_start_matches('^').is_empty()
+            && !class.contains("--")
+            && !class.contains("~-")
+            && !class.contains("-~")
+    };
+    let all_enclosed = |open, close, is_sound: &dyn Fn(&str) -> bool| {
+        unescaped
+            .split(open)
+            .skip(1)
+            .all(|rest| rest.split_once(close).is_some_and(|(inside, _)| is_sound(inside)))
+    };
+    pattern.len() <= 100
+        && !pattern.contains('~')
+        && unescaped
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"~^$|.,:/@_ -+*?()[]{}".contains(&byte))
+        && ["(?", "(*", "){", "}{"].iter().all(|unusual| !unescaped.contains(unusual))
+        && all_enclosed('{', '}', &is_count)
+        && all_enclosed('[', ']', &is_class)
 }

@@ -4,6 +4,7 @@
 //! standard input and output, only carry those.
 
 mod call;
+mod definition;
 mod headers;
 pub(crate) mod http;
 mod listing;

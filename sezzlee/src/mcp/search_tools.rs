@@ -11,7 +11,7 @@ use sezzlee_runtime::{
 };
 
 use super::{
-    listing::{Annotations, Definition},
+    definition::{Annotations, Definition},
     result::to_text,
 };
 use crate::jsonrpc::Object;

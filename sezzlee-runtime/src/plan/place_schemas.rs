@@ -7,12 +7,12 @@ use crate::{
     schema::{self, Document, Node, Removal, Subtraction},
 };
 
-pub(super) struct Places {
+pub(super) struct PlaceSchemas {
     pub(super) parameters: [(Place, Node); 4],
     pub(super) body: Option<Body>,
 }
 
-impl Places {
+impl PlaceSchemas {
     /// Takes a field out of every place, and says whether any had it.
     pub(super) fn subtract(
         &mut self,
