@@ -1,0 +1,26 @@
+//! Makes a doctest of each piece of Rust in the README and the manual.
+
+#![cfg(doctest)]
+
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => {$(
+        #[doc = include_str!(concat!("../../", $path))]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme: "README.md",
+    a2a: "docs/a2a.md",
+    architecture: "docs/architecture.md",
+    attributes: "docs/attributes.md",
+    deployment: "docs/deployment.md",
+    diagnostics: "docs/diagnostics.md",
+    existing_app: "docs/existing-app.md",
+    performance: "docs/performance.md",
+    results: "docs/results.md",
+    schemas: "docs/schemas.md",
+    search: "docs/search.md",
+    security: "docs/security.md",
+    tool_families: "docs/tool-families.md",
+}
