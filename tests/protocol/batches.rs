@@ -69,3 +69,14 @@ async fn a_batch_is_challenged_only_if_sending_it_again_repeats_nothing() {
     let some = some.answer().await;
     assert_eq!((some.status, &some.json[0]["result"]["isError"]), (200, &json!(true)));
 }
+
+#[tokio::test]
+async fn a_batch_stops_running_once_its_answers_are_too_large() {
+    let limits = sezzlee::Limits { response_read_bytes: 100, ..Default::default() };
+    let site = serve(App::new().open().limits(limits)).await;
+    let batch =
+        json!([{ "jsonrpc": "2.0", "id": 1, "method": "tools/list" }, call(2, "audit", json!({}))]);
+    let answers = site.post("/mcp", batch).answer().await.json;
+    assert!(answers[0]["result"]["tools"].is_array());
+    assert_eq!((&answers[1]["id"], &answers[1]["error"]["code"]), (&json!(2), &json!(-32603)));
+}

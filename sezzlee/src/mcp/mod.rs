@@ -3,6 +3,7 @@
 //! [`Mcp::answer`] takes the text of a message and gives a [`Reply`]. The transports, HTTP and
 //! standard input and output, only carry those.
 
+mod batch;
 mod call;
 mod definition;
 mod headers;
@@ -20,7 +21,7 @@ use axum::http::{HeaderMap, StatusCode};
 pub use listing::Listing;
 pub(crate) use message::{Answer, Params, Reply};
 pub(crate) use search_tools::NAMES as SEARCH_TOOL_NAMES;
-use serde_json::{json, value::RawValue};
+use serde_json::json;
 use sezzlee_runtime::push_json;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
@@ -28,10 +29,8 @@ use tokio_util::sync::CancellationToken;
 use self::{listing::ListCache, message::Request, revision::Revision, search_tools::SearchTools};
 use crate::{
     agent::{Agent, Visit},
-    jsonrpc::{self, Error, INVALID_REQUEST, Id, Message},
+    jsonrpc::{self, Error, Id},
 };
-
-const MAX_BATCH: usize = 64;
 
 /// How the server introduces itself.
 pub(crate) struct Introduction {
@@ -135,44 +134,6 @@ impl Mcp {
         }
     }
 
-    /// Answers in order, one message at a time, so that writes happen as they were listed.
-    async fn answer_batch(
-        self: &Arc<Self>,
-        text: &str,
-        visit: &Visit,
-        transport: Transport<'_>,
-    ) -> Reply {
-        let messages = serde_json::from_str::<Vec<&RawValue>>(text)
-            .map_err(|error| {
-                Error::new(jsonrpc::PARSE_ERROR, format!("The message is not valid JSON: {error}"))
-            })
-            .and_then(|messages| check_batch(messages, transport.headers));
-        let messages = match messages {
-            Ok(messages) => messages,
-            Err(error) => {
-                return Answer::error(StatusCode::BAD_REQUEST, Id::UNKNOWN, &error).into();
-            }
-        };
-        let (mut answers, mut challenges) = (Vec::new(), Vec::new());
-        for message in messages {
-            if let Reply::Answer(mut answer) = self
-                .answer_one(message.get(), visit, Transport { can_stream: false, ..transport })
-                .await
-            {
-                challenges.push(answer.challenge.take());
-                answers.push(if answers.is_empty() { b'[' } else { b',' });
-                answers.extend(answer.into_bytes());
-            }
-        }
-        if answers.is_empty() {
-            return Reply::Nothing;
-        }
-        answers.push(b']');
-        // A challenge makes the client send the whole batch again, so nothing in it may have run.
-        let challenge = challenges.into_iter().reduce(|first, next| next.and(first)).flatten();
-        Answer { challenge, ..Answer::ok(answers) }.into()
-    }
-
     fn initialize(&self, request: &Request<'_>) -> Answer {
         let revision = Revision::for_handshake(request.params.protocol_version.as_deref());
         let server_info =
@@ -237,26 +198,4 @@ impl Mcp {
         }
         message
     }
-}
-
-fn check_batch<'a>(
-    messages: Vec<&'a RawValue>,
-    headers: Option<&HeaderMap>,
-) -> Result<Vec<&'a RawValue>, Error> {
-    let is_out_of_place = |message: &&RawValue| match jsonrpc::parse::<Params<'_>>(message.get()) {
-        Ok(Message::Request { method, params, .. }) => {
-            &*method == "initialize" || params.revision().is_some()
-        }
-        _ => false,
-    };
-    let reason = if !revision::allows_batches(headers) {
-        "Only revision 2025-03-26 has batches; send each message on its own.".into()
-    } else if messages.is_empty() || messages.len() > MAX_BATCH {
-        format!("A batch has 1 to {MAX_BATCH} messages.")
-    } else if messages.iter().any(is_out_of_place) {
-        "A batch cannot hold `initialize` or a request of a later revision.".into()
-    } else {
-        return Ok(messages);
-    };
-    Err(Error::new(INVALID_REQUEST, reason))
 }

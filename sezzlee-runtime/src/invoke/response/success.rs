@@ -141,15 +141,12 @@ impl Reader {
 
     /// Holds a result to the output schema where that was promised, and JSON to being JSON.
     fn checked(&self, payload: Payload) -> Result<Payload, Failure> {
-        let output = self
-            .tool
-            .endpoint
-            .output
-            .as_ref()
-            .filter(|_| matches!(self.delivery, Delivery::Structured));
+        let is_promised = matches!(self.delivery, Delivery::Structured);
+        let output = self.tool.endpoint.output.as_ref().filter(|_| is_promised);
         let (reason, body) = match (output, payload) {
+            // Without a schema, a structured delivery shows only the text, which need not be read.
             (None, Payload::Json { text, .. })
-                if serde_json::from_str::<IgnoredAny>(&text).is_err() =>
+                if is_promised || serde_json::from_str::<IgnoredAny>(&text).is_err() =>
             {
                 return Ok(Payload::Text(text));
             }
