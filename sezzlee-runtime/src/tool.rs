@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::{
     DiagnosticCode::{ArgumentUnresolved, FamilyMemberRejected},
     Hints, Member, MirroredArgument, SchemaStyle,
-    plan::{Bodies, Body, Endpoint, Layout, Mistake, Plan},
+    plan::{Bodies, Body, CachedPlan, Endpoint, Layout, Mistake, Plan},
     schema::{self, Nulls, Summary},
 };
 
@@ -29,7 +29,7 @@ pub struct Tool {
     mirrored: Vec<MirroredArgument>,
     pub(crate) summary: Summary,
     /// Compiled on the first call: most tools of a large catalog are never called.
-    plan: OnceLock<Result<Box<Plan>, String>>,
+    plan: CachedPlan,
     /// It outlives a reload with the tool, so only changed tools are embedded again.
     pub(crate) embedding: OnceLock<Box<[f32]>>,
 }
@@ -86,7 +86,7 @@ impl Tool {
             input_schema: schema::print(&published),
             version: 0,
             summary,
-            plan: OnceLock::new(),
+            plan: CachedPlan::new(),
             embedding: OnceLock::new(),
             endpoint,
             origin,
@@ -218,13 +218,11 @@ impl Tool {
         self.endpoint.declaration.timeout_ms.map(Duration::from_millis)
     }
 
-    pub(crate) fn plan(&self) -> Result<&Plan, &str> {
-        let compile = || {
+    pub(crate) fn plan(&self) -> Result<Arc<Plan>, Mistake> {
+        self.plan.get_or_compile(|| {
             let (layout, _) = Layout::new(&self.endpoint, body_of(&self.endpoint, &self.origin)?)?;
-            Ok(Box::new(Plan::compile(layout)?))
-        };
-        let plan = self.plan.get_or_init(|| compile().map_err(|mistake: Mistake| mistake.message));
-        plan.as_deref().map_err(String::as_str)
+            Ok(Plan::compile(layout)?)
+        })
     }
 
     fn hash_published_form(&self) -> u64 {

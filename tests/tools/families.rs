@@ -216,6 +216,13 @@ async fn each_bad_member_is_left_out_beside_the_good_ones() {
         ),
         (
             member_with(
+                "huge_pattern",
+                json!({ "properties": { "a": { "pattern": r"\p{L}{5000}" } } }),
+            ),
+            "too large",
+        ),
+        (
+            member_with(
                 "remote",
                 json!({ "properties": { "a": { "$ref": "https://example.com/a.json" } } }),
             ),
@@ -348,6 +355,17 @@ async fn a_pattern_that_backtracks_is_refused_rather_than_run_for_ever() {
         assert!(app.invalid(tool, &hostile).await[0].starts_with("a: "));
     }
     assert_eq!(app.text("lookahead", r#"{"a":"ab1"}"#).await, r#"key-of-lookahead {"a":"ab1"}"#);
+}
+
+#[tokio::test]
+async fn each_of_more_members_than_the_cache_holds_keeps_its_own_rules() {
+    let only = |n: u32| json!({ "properties": { "a": { "type": "integer", "maximum": n, "minimum": n } } });
+    let app = Table::new((0..1500).map(|n| member_with(&format!("m{n}"), only(n)))).serve().await;
+    for n in (0..1500).chain(0..1500) {
+        let (name, arguments) = (format!("m{n}"), json!({ "a": n }).to_string());
+        assert_eq!(app.text(&name, &arguments).await, format!("key-of-{name} {arguments}"));
+    }
+    assert!(app.invalid("m7", r#"{"a":8}"#).await[0].starts_with("a: "));
 }
 
 #[tokio::test]

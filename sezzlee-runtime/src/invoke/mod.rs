@@ -124,12 +124,12 @@ impl Invoker {
     fn prepare(&self, call: &mut Call<'_>) -> Result<(Request, Slot), Failure> {
         let tool = call.tool;
         check_expectations(tool, &call.options)?;
-        let plan = tool.plan().map_err(|reason| {
-            Failure::internal(tool.name(), StatusCode::INTERNAL_SERVER_ERROR, &reason)
+        let plan = tool.plan().map_err(|mistake| {
+            Failure::internal(tool.name(), StatusCode::INTERNAL_SERVER_ERROR, &mistake.message)
         })?;
         let arguments = plan.checker.check(call.arguments, self.limits.max_nesting())?;
-        let places = places::Places::sort(tool, plan, arguments, call.caller)?;
-        let mut request = request::build(tool, plan, places, &self.routes)?;
+        let places = places::Places::sort(tool, &plan, arguments, call.caller)?;
+        let mut request = request::build(tool, &plan, places, &self.routes)?;
 
         self.forwarding.apply(call.origin, &call.options.trace, &mut request);
         let extensions = request.extensions_mut();

@@ -5,6 +5,7 @@
 //! is a layout compiled for calls.
 
 mod body;
+mod cache;
 mod endpoint;
 mod join;
 mod key;
@@ -17,6 +18,7 @@ mod variants;
 mod wiring;
 
 pub(crate) use body::Body;
+pub(crate) use cache::CachedPlan;
 pub use endpoint::Publishing;
 pub(crate) use endpoint::{Bodies, Endpoint};
 pub(crate) use layout::Layout;

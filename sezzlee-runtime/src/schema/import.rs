@@ -184,7 +184,9 @@ fn check_keywords(schema: &Value) -> Result<(), SchemaError> {
         let names = by_pattern.into_iter().flat_map(Node::keys).map(String::as_str);
         let mut patterns = names.chain(node.get("pattern").and_then(Value::as_str));
         if let Some(pattern) = patterns.find(|pattern| !super::validator::is_pattern(pattern)) {
-            outcome = Err(invalid(format!("its pattern {pattern:?} is not a regular expression")));
+            outcome = Err(invalid(format!(
+                "its pattern {pattern:?} is not a regular expression, or is too large"
+            )));
         }
         if node.contains_key("$dynamicRef") || node.contains_key("$recursiveRef") {
             outcome = Err(invalid("dynamic references are not supported; use `$ref`"));

@@ -35,7 +35,7 @@ pub(super) fn fields(tool: &Tool, rejection: &str) -> Vec<FieldError> {
     }
     let named = complaints.iter().filter_map(|complaint| {
         Some(FieldError::new(
-            published_name(plan, complaint.place, &complaint.path)?,
+            published_name(&plan, complaint.place, &complaint.path)?,
             truncate(&complaint.message, 400),
         ))
     });
@@ -48,7 +48,7 @@ pub(super) fn fields(tool: &Tool, rejection: &str) -> Vec<FieldError> {
 pub(super) fn as_published(tool: &Tool, mut fields: Vec<FieldError>) -> Vec<FieldError> {
     for field in &mut fields {
         if let Some(name) =
-            tool.plan().ok().and_then(|plan| published_name(plan, None, &field.name))
+            tool.plan().ok().and_then(|plan| published_name(&plan, None, &field.name))
         {
             field.name = name;
         }
