@@ -10,7 +10,11 @@ if (($#)); then
     source="git = \"$1\"" patches=
 else
     crates=(sezzlee-macros sezzlee-runtime sezzlee)
-    (cd "$ROOT" && cargo package --quiet --allow-dirty --all-features "${crates[@]/#/--package=}")
+    # Cargo remembers packaged crates by their folder and version, and would verify against those of
+    # an earlier run. A new name for the target folder avoids that, and keeps its builds.
+    ln --symbolic "$TARGET" "$SCRATCH/target"
+    (cd "$ROOT" && cargo package --quiet --allow-dirty --all-features \
+        --target-dir "$SCRATCH/target" "${crates[@]/#/--package=}")
     version=$(cd "$ROOT" && cargo pkgid --package sezzlee | sed 's/.*[#@]//')
     source="version = \"$version\"" patches='[patch.crates-io]'
     for crate in "${crates[@]}"; do
