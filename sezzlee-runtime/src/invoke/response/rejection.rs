@@ -22,9 +22,10 @@ struct Complaint {
 }
 
 pub(super) fn fields(tool: &Tool, rejection: &str) -> Vec<FieldError> {
-    let Some(plan) = tool.plan().ok().filter(|_| rejection.len() <= MAX_TEXT_BYTES) else {
+    if rejection.len() > MAX_TEXT_BYTES {
         return Vec::new();
-    };
+    }
+    let Ok(plan) = tool.plan() else { return Vec::new() };
     let mut complaints = Vec::new();
     match serde_json::from_str(rejection) {
         Ok(report) => of_json_report(&report, "", &mut complaints),
@@ -46,10 +47,9 @@ pub(super) fn fields(tool: &Tool, rejection: &str) -> Vec<FieldError> {
 
 /// Gives a handler's own field errors the names that the agent knows.
 pub(super) fn as_published(tool: &Tool, mut fields: Vec<FieldError>) -> Vec<FieldError> {
+    let Ok(plan) = tool.plan() else { return fields };
     for field in &mut fields {
-        if let Some(name) =
-            tool.plan().ok().and_then(|plan| published_name(&plan, None, &field.name))
-        {
+        if let Some(name) = published_name(&plan, None, &field.name) {
             field.name = name;
         }
     }
