@@ -211,6 +211,7 @@ fn written_keys(handler: &Handler) -> TokenStream {
         ("unchecked_names", tool.unchecked_names.then(|| quote!(true))),
         ("headers", strings(&tool.headers)),
         ("cookies", strings(&tool.cookies)),
+        ("scopes", strings(&tool.scopes)),
         ("pinned", tool.pinned.then(|| quote!(true))),
         ("skill", tool.skill.then(|| quote!(true))),
         ("timeout_ms", tool.timeout_ms.as_ref().map(some)),

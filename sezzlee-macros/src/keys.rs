@@ -9,7 +9,7 @@ use syn::{
 
 use crate::errors::Errors;
 
-pub(crate) const TOOL_KEYS: [&str; 30] = [
+pub(crate) const TOOL_KEYS: [&str; 31] = [
     "name",
     "title",
     "description",
@@ -36,6 +36,7 @@ pub(crate) const TOOL_KEYS: [&str; 30] = [
     "body",
     "output",
     "context",
+    "scopes",
     "pinned",
     "skill",
     "timeout_ms",

@@ -32,6 +32,8 @@
 //! | `stdio` (default) | `Server::stdio`, for desktop clients |
 //! | `cors` (default) | `ServerBuilder::allow_origin`, for web pages |
 //! | `opentelemetry` | the message's `traceparent` as the parent of a call's span |
+//! | `oauth` | `OAuth`, which checks the access tokens of an issuer |
+//! | `rate-limit` | `ServerBuilder::rate_limit`, for each caller |
 //! | `openapi` | tools from the operations of an OpenAPI document |
 //! | `redis` | `RedisStore`, through which replicas share stored results |
 //! | `a2a` | the A2A front end |
@@ -55,6 +57,8 @@ pub mod testing;
 
 #[cfg(feature = "a2a")]
 pub use a2a::A2a;
+#[cfg(feature = "oauth")]
+pub use access::oauth::OAuth;
 pub use access::oauth::ResourceMetadata;
 pub use axum::BoxError;
 pub use builtin::Listing;
@@ -115,6 +119,7 @@ pub use sezzlee_macros::family;
 /// | `header("If-Match")`, `cookie("locale")` | An optional string argument that is sent that way |
 /// | `path = T`, `query = T`, `body = T`, `output = T` | The type, where the signature does not show it; `()` means none |
 /// | `context(Claims)` | A parameter of this type takes nothing from the agent; see [`ToolContext`] |
+/// | `scopes("orders:write")` | The OAuth scopes that a caller must have |
 /// | `pinned` | Listed directly even under [`Listing::Search`] |
 /// | `skill` | Also offered over A2A |
 /// | `timeout_ms`, `max_result_bytes` | This tool's own [`Limits`] |

@@ -19,6 +19,7 @@ pages! {
     existing_app: "docs/existing-app.md",
     gateway: "docs/gateway.md",
     large_results: "docs/large-results.md",
+    oauth: "docs/oauth.md",
     openapi: "docs/openapi.md",
     performance: "docs/performance.md",
     results: "docs/results.md",

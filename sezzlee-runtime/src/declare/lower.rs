@@ -59,6 +59,7 @@ fn lower(declared: &Declaration) -> ToolSpec {
         show_output: owned(declared.show_output),
         show_headers: owned(declared.show_headers),
         unchecked_names: declared.unchecked_names,
+        scopes: owned(declared.scopes),
         pinned: declared.pinned,
         skill: declared.skill,
         timeout: declared.timeout_ms.map(Duration::from_millis),

@@ -23,6 +23,7 @@ pub struct Member {
     pub(crate) hints: Hints,
     pub(crate) tags: Vec<String>,
     pub(crate) keywords: Vec<String>,
+    pub(crate) scopes: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -60,6 +61,7 @@ impl Member {
             hints: Hints::default(),
             tags: Vec::new(),
             keywords: Vec::new(),
+            scopes: Vec::new(),
         }
     }
 
@@ -115,6 +117,12 @@ impl Member {
     /// Adds keywords to the endpoint's. Keywords only rank a search.
     pub fn keywords(mut self, keywords: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.keywords.extend(keywords.into_iter().map(Into::into));
+        self
+    }
+
+    /// Adds OAuth scopes to the endpoint's. A caller must have them all.
+    pub fn scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.scopes.extend(scopes.into_iter().map(Into::into));
         self
     }
 }

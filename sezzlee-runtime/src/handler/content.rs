@@ -34,6 +34,23 @@ pub enum Block {
         media_type: String,
         data: String,
     },
+    /// The address of a resource that the client can read.
+    Link {
+        uri: String,
+        name: String,
+    },
+    /// Says whose message the blocks after it are.
+    Turn {
+        role: Role,
+    },
+}
+
+/// Who speaks in a conversation.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    User,
+    Assistant,
 }
 
 impl Block {
@@ -70,6 +87,21 @@ impl Content {
             media_type: media_type.into(),
             text: text.into(),
         })
+    }
+
+    /// Adds a link to a resource, which the client can read if it wants to.
+    pub fn link(self, uri: impl Into<String>, name: impl Into<String>) -> Self {
+        self.with(Block::Link { uri: uri.into(), name: name.into() })
+    }
+
+    /// In a prompt, makes what follows a message of the user, as it is at first.
+    pub fn user(self) -> Self {
+        self.with(Block::Turn { role: Role::User })
+    }
+
+    /// In a prompt, makes what follows a message of the assistant.
+    pub fn assistant(self) -> Self {
+        self.with(Block::Turn { role: Role::Assistant })
     }
 
     fn with(mut self, block: Block) -> Self {

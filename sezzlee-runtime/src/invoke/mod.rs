@@ -84,7 +84,8 @@ impl Invoker {
         store: Option<AnyStore>,
     ) -> Self {
         let capacity = Arc::new(Capacity::new(&limits));
-        let results = ResultStore::new(Records::new(store, &limits), Arc::clone(&capacity), limits);
+        let results =
+            ResultStore::new(Arc::new(Records::new(store, &limits)), Arc::clone(&capacity), limits);
         Self { backend, limits, forwarding, capacity, results: Arc::new(results), observer }
     }
 

@@ -54,6 +54,8 @@ pub struct Terms {
     pub reading_tool: Option<&'static str>,
     /// Its own limit, in place of `Limits::result_text_bytes`.
     pub text_limit: Option<usize>,
+    /// What the client has asked for. It lowers every other limit on text, and raises none.
+    pub text_cap: Option<usize>,
 }
 
 /// What becomes of a response that is a success.
@@ -108,6 +110,7 @@ impl Reader {
     pub(crate) fn new(tool: Arc<Tool>, terms: Terms, limits: &Limits) -> Self {
         let own_limit = tool.endpoint.spec.max_result_bytes;
         let text_limit = own_limit.or(terms.text_limit).unwrap_or(limits.result_text_bytes);
+        let text_limit = text_limit.min(terms.text_cap.unwrap_or(usize::MAX));
         let media_limit = own_limit.unwrap_or(limits.result_media_bytes);
         let read_limit = limits.response_read_bytes.max(text_limit).max(media_limit);
         Self { tool, terms, text_limit, media_limit, read_limit }

@@ -1,6 +1,6 @@
 //! A call that succeeded, as a front end gets it.
 
-use axum::http::HeaderName;
+use axum::http::{HeaderName, HeaderValue};
 use serde::{Serialize, Serializer};
 
 use crate::handler::Block;
@@ -20,6 +20,9 @@ pub struct Head {
     /// The length of the list that `select` took a page of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub total: Option<usize>,
+    /// The response's own, where the result is delivered plainly.
+    #[serde(skip)]
+    pub media_type: Option<HeaderValue>,
 }
 
 impl Head {

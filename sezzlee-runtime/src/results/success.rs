@@ -4,7 +4,7 @@ use axum::http::header::CONTENT_TYPE;
 use base64::{Engine, prelude::BASE64_STANDARD};
 
 use super::{
-    Head, Payload, Reader, Received, Success, Verdict,
+    Delivery, Head, Payload, Reader, Received, Success, Verdict,
     body::with_subject,
     headers::{Kind, all_shown, is_encoded, kind_of, text_of},
     stored::{Form, Held},
@@ -30,7 +30,9 @@ impl Reader {
         let (status, headers) = (received.head.status, &received.head.headers);
         let named = &self.tool.endpoint.shown.headers;
         let shown = all_shown(headers, named, self.redaction(true, effort), self.text_limit);
-        let head = Head { status: status.as_u16(), headers: shown, total: None };
+        let is_plain = matches!(self.terms.delivery, Delivery::Plain);
+        let media_type = if is_plain { headers.get(CONTENT_TYPE).cloned() } else { None };
+        let head = Head { status: status.as_u16(), headers: shown, total: None, media_type };
 
         let shown_headers = if head.headers.is_empty() {
             None
@@ -128,6 +130,8 @@ fn sizes(blocks: &[Block]) -> (usize, usize) {
         match block {
             Block::Text { text } => text_bytes += text.len(),
             Block::Document { uri, text, .. } => text_bytes += uri.len() + text.len(),
+            Block::Link { uri, name } => text_bytes += uri.len() + name.len(),
+            Block::Turn { .. } => {}
             Block::Bytes { media_type, data } => {
                 let size = data.trim_end_matches('=').len() * 3 / 4;
                 *if is_svg(media_type) { &mut text_bytes } else { &mut media_bytes } += size;
@@ -163,10 +167,13 @@ fn as_one_text(mut blocks: Vec<Block>) -> (String, Kind) {
 
 fn redact_block(block: &mut Block, redaction: Redaction<'_>) -> Result<(), Withheld> {
     match block {
-        Block::Document { uri, .. } if redaction.is_suspect(uri, Suspicion::Structure) => {
+        Block::Document { uri, .. } | Block::Link { uri, .. }
+            if redaction.is_suspect(uri, Suspicion::Structure) =>
+        {
             return Err(Withheld);
         }
-        Block::Text { text } | Block::Document { text, .. } => {
+        Block::Turn { .. } => {}
+        Block::Text { text } | Block::Document { text, .. } | Block::Link { name: text, .. } => {
             if let Some(redacted) = redaction.text(text)? {
                 *text = redacted;
             }

@@ -185,6 +185,12 @@ impl ToolSpec {
         self
     }
 
+    /// Adds OAuth scopes, all of which a caller must have.
+    pub fn scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.scopes.extend(scopes.into_iter().map(Into::into));
+        self
+    }
+
     /// Lists it directly even under `Listing::Search`.
     pub fn pinned(mut self, pinned: bool) -> Self {
         self.pinned = pinned;

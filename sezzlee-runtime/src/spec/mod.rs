@@ -92,6 +92,7 @@ pub struct ToolSpec {
     /// Those of the names above that the server gave it, and that it need not have.
     pub(crate) from_server: ServerWide,
 
+    pub(crate) scopes: Vec<String>,
     pub(crate) pinned: bool,
     pub(crate) skill: bool,
     pub(crate) timeout: Option<Duration>,
@@ -135,6 +136,7 @@ impl ToolSpec {
             show_output: Vec::new(),
             show_headers: Vec::new(),
             unchecked_names: false,
+            scopes: Vec::new(),
             pinned: false,
             skill: false,
             timeout: None,

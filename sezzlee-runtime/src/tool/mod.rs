@@ -145,6 +145,10 @@ impl Tool {
                 "it has no description, which agents need to choose it",
             ));
         }
+        if let Some(scope) = tool.scopes().find(|scope| !is_valid_scope(scope)) {
+            let message = format!("{scope:?} is not one scope; give each as an item of its own");
+            return Err(Mistake::new(code, message));
+        }
         tool.check_literal_fills()?;
         tool.version = tool.hash_published_form();
         Ok(tool)
@@ -204,6 +208,12 @@ impl Tool {
     /// Whether it has this tag, in any case: `Staff` is `staff`.
     pub fn has_tag(&self, tag: &str) -> bool {
         self.tags.iter().any(|own| own.eq_ignore_ascii_case(tag))
+    }
+
+    /// The OAuth scopes that a caller must have; a member's include its endpoint's.
+    pub fn scopes(&self) -> impl Iterator<Item = &str> {
+        let own = self.member().into_iter().flat_map(|member| &member.scopes);
+        self.endpoint.spec.scopes.iter().chain(own).map(String::as_str)
     }
 
     /// What its author has said about its behaviour.
@@ -359,6 +369,12 @@ fn body_of(endpoint: &Endpoint, origin: &Origin) -> Result<Option<Body>, Mistake
 fn is_valid_name(name: &str) -> bool {
     (1..=64).contains(&name.len())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte))
+}
+
+/// As RFC 6749 has it, which also lets it stand between the quotes of a challenge.
+fn is_valid_scope(scope: &str) -> bool {
+    !scope.is_empty()
+        && scope.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte))
 }
 
 // By hand, because a member's key must not reach a log.

@@ -152,7 +152,7 @@ fn write_parts(parts: &mut ListWriter<'_>, success: &Success) {
         Payload::Text(text) => parts.object(|part| part.text("text", text)),
         Payload::Empty => parts.object(|part| part.text("text", &success.without_content())),
         Payload::Blocks(blocks) => {
-            for block in blocks {
+            for block in blocks.iter().filter(|block| !matches!(block, Block::Turn { .. })) {
                 parts.object(|part| write_block(part, block));
             }
         }
@@ -167,6 +167,11 @@ fn write_block(part: &mut ObjectWriter<'_>, block: &Block) {
             part.text("mediaType", media_type);
             part.object("metadata", |metadata| metadata.text("uri", uri));
         }
+        Block::Link { uri, name } => {
+            part.text("url", uri);
+            part.text("filename", name);
+        }
+        Block::Turn { .. } => {}
         Block::Bytes { media_type, data } => {
             part.text("raw", data);
             part.text("mediaType", media_type);

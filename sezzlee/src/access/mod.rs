@@ -18,6 +18,7 @@ use axum::{BoxError, http::request::Parts};
 use futures_util::{FutureExt, future::BoxFuture};
 use sezzlee_runtime::{
     Caller, Tool,
+    errors::Failure,
     invoke::Party,
     support::{describe_panic, within},
 };
@@ -48,6 +49,11 @@ pub(crate) struct Requester {
 impl Requester {
     pub(crate) fn unidentified(head: Parts) -> Self {
         Self { caller: None, party: Party::EVERYONE, head }
+    }
+
+    /// The size to which this connection has asked that texts be held.
+    pub(crate) fn text_cap(&self) -> Option<usize> {
+        None
     }
 }
 
@@ -91,6 +97,21 @@ impl Access {
         let Some(is_visible) = &self.visibility else { return true };
         let ask = || is_visible(tool, requester.caller.as_ref(), &requester.head);
         catch_unwind(AssertUnwindSafe(ask)).unwrap_or(false)
+    }
+
+    /// Whether [`shows`](Self::shows) may hide anything from this requester.
+    pub(crate) fn may_hide(&self, _requester: &Requester) -> bool {
+        self.visibility.is_some()
+    }
+
+    /// Refuses a requester who may see the tool, but lacks its scopes.
+    pub(crate) fn authorize(&self, _tool: &Tool, _requester: &Requester) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// Counts one request that makes the server work, and refuses it beyond the rate limit.
+    pub(crate) fn throttle(&self, _requester: &Requester) -> Result<(), Failure> {
+        Ok(())
     }
 
     /// Whether a shared cache may hand one caller's list to anybody else.

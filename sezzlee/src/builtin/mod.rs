@@ -115,6 +115,10 @@ impl BuiltIns {
         toolbox: &Toolbox,
         requester: &Requester,
     ) -> Result<Next, Failure> {
+        // An invocation is counted as the call of its tool.
+        if !matches!(built_in, BuiltIn::Invoke { .. }) {
+            toolbox.access.throttle(requester)?;
+        }
         let max_nesting = toolbox.invoker.max_nesting();
         let checked = match arguments {
             Some(large) if large.len() > INLINE_BYTES => {
@@ -130,7 +134,7 @@ impl BuiltIns {
             BuiltInCall::Read(read) => Next::Show(read.run(toolbox, requester).await?),
             BuiltInCall::Search(search) => {
                 let is_visible = |tool: &Tool| toolbox.access.shows(tool, requester);
-                let filter = toolbox.access.visibility.is_some().then_some(is_visible);
+                let filter = toolbox.access.may_hide(requester).then_some(is_visible);
                 Next::Answer(search.run(&toolbox.catalog.snapshot(), filter).await)
             }
             BuiltInCall::Load(load) => Next::Answer(search::describe(&*find(&load.name)?)),

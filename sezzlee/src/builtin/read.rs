@@ -1,8 +1,11 @@
 //! `read_result`.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use sezzlee_runtime::{
+    Tool,
     errors::Failure,
     invoke::{ReadRequest, Reading, Select, Selection},
     store::Owner,
@@ -30,7 +33,10 @@ impl ReadArguments {
             selection: Selection::new(self.select.unwrap_or_default())?,
             owner: Owner { caller: requester.caller.clone(), party: requester.party },
             reading_tool: super::READ,
+            text_cap: requester.text_cap(),
         };
-        toolbox.invoker.results().read(request, |name| toolbox.find(name, requester)).await
+        let is_authorized = |tool: &Arc<Tool>| toolbox.access.authorize(tool, requester).is_ok();
+        let find = |name: &str| toolbox.find(name, requester).filter(is_authorized);
+        toolbox.invoker.results().read(request, find).await
     }
 }

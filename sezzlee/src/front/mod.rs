@@ -34,11 +34,15 @@ impl Toolbox {
         &'a self,
         tool: &'a Arc<Tool>,
         arguments: Option<&'a str>,
-        options: CallOptions<'a>,
+        mut options: CallOptions<'a>,
         requester: &'a Requester,
         rpc: &RpcRequest<'_>,
     ) -> impl Future<Output = Outcome> + use<'a> {
-        let Requester { caller, party, head } = requester;
+        let access = &self.access;
+        let leave = access.throttle(requester).and_then(|()| access.authorize(tool, requester));
+        options.refusal = leave.err().or(options.refusal);
+        options.terms.text_cap = requester.text_cap();
+        let Requester { caller, party, head, .. } = requester;
         let (caller, party) = (caller.as_ref(), *party);
         let span = span::of_call(tool, caller, rpc, &options.trace);
         self.invoker.invoke(Call { tool, arguments, caller, party, origin: head, options, span })

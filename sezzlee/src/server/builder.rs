@@ -1,6 +1,6 @@
 //! The settings of a server.
 
-use std::{convert::Infallible, sync::Arc, time::Duration};
+use std::{convert::Infallible, time::Duration};
 
 use axum::{
     BoxError, extract::Request, http::request::Parts, response::IntoResponse, routing::Route,
@@ -10,7 +10,7 @@ use sezzlee_runtime::{
     Caller, Diagnostic, DiagnosticCode, Limits, Member, SchemaStyle, Tool,
     catalog::{Settings, Source},
     errors::Mistake,
-    invoke::{CallObserver, CallRecord, Forwarding},
+    invoke::{CallObserver, Forwarding},
     store::{AnyStore, Store},
 };
 use tower::{Layer, Service};
@@ -284,13 +284,6 @@ impl ServerBuilder {
     /// Gives agents advice on the server as a whole.
     pub fn instructions(mut self, instructions: impl Into<String>) -> Self {
         self.instructions = Some(instructions.into());
-        self
-    }
-
-    /// Runs `hook` once for each call of a tool, when it ends, whether it succeeded, was refused or
-    /// was abandoned. It runs on the call's task, so it must not block.
-    pub fn on_call(mut self, hook: impl Fn(&CallRecord<'_>) + Send + Sync + 'static) -> Self {
-        self.observer = Some(Arc::new(hook));
         self
     }
 

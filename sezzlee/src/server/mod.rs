@@ -1,6 +1,7 @@
 //! The app's routes and the agent endpoints, as one service.
 
 mod assemble;
+mod audit;
 pub(crate) mod builder;
 pub(crate) mod future;
 mod remote;

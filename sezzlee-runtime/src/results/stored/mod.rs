@@ -59,7 +59,7 @@ impl From<Held> for Verdict {
 }
 
 pub struct ResultStore {
-    records: Records,
+    records: Arc<Records>,
     opened: OpenedResults,
     capacity: Arc<Capacity>,
     limits: Limits,
@@ -74,7 +74,7 @@ struct Address<'a> {
 }
 
 impl ResultStore {
-    pub(crate) fn new(records: Records, capacity: Arc<Capacity>, limits: Limits) -> Self {
+    pub(crate) fn new(records: Arc<Records>, capacity: Arc<Capacity>, limits: Limits) -> Self {
         Self { records, opened: OpenedResults::new(limits.bytes_in_flight), capacity, limits }
     }
 

@@ -30,6 +30,8 @@ pub struct ReadRequest<'a> {
     pub owner: Owner,
     /// The name of the front end's tool, for the calls that an answer suggests.
     pub reading_tool: &'static str,
+    /// As in [`Terms`](crate::invoke::Terms).
+    pub text_cap: Option<usize>,
 }
 
 pub enum Reading {
@@ -58,7 +60,7 @@ impl ResultStore {
         request: ReadRequest<'_>,
         visible_tool: impl FnOnce(&str) -> Option<Arc<Tool>>,
     ) -> Result<Reading, Failure> {
-        let ReadRequest { handle, selection, owner, reading_tool } = request;
+        let ReadRequest { handle, selection, owner, reading_tool, text_cap } = request;
         let key = Key::parse(handle).ok_or_else(unavailable)?;
         let record = self.fetch(RECORD, key, &owner).await?;
         let record: Record = serde_json::from_slice(&record).map_err(|_| unavailable())?;
@@ -71,7 +73,7 @@ impl ResultStore {
             State::Failed(failure) => return Ok(Reading::Failed(failure.get().to_owned())),
             State::Ready(ready) => ready,
         };
-        let text_limit = self.text_limit(&tool);
+        let text_limit = self.text_limit(&tool).min(text_cap.unwrap_or(usize::MAX));
         let job = Arc::new(PageJob { key, tool, ready, selection, reading_tool, text_limit });
         if job.ready.form == Form::Blocks && job.selection.select.is_empty() {
             let (body, _room) = self.fetch_body(&job, &owner).await?;

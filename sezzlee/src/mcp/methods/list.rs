@@ -56,7 +56,7 @@ impl Mcp {
     /// Gives `None` if there is no room for a list of the requester's own.
     fn visible_definitions(&self, requester: &Requester) -> Option<Bytes> {
         let (list, access) = (self.current_list(), &self.toolbox.access);
-        if access.visibility.is_none() {
+        if !access.may_hide(requester) {
             return Some(list.json.clone());
         }
         let is_shown = |entry: &&ListedTool| {

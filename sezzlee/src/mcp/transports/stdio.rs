@@ -92,7 +92,11 @@ impl Stdio {
         let (outbox, messages) = mpsc::channel(BACKLOG);
         let connection = Connection {
             mcp: Arc::clone(&self.mcp),
-            requester: Arc::new(Requester { caller: Some(self.caller), party, head }),
+            requester: Arc::new(Requester {
+                caller: Some(self.caller),
+                party,
+                ..Requester::unidentified(head)
+            }),
             outbox,
             requests: JoinSet::new(),
             streams: JoinSet::new(),

@@ -67,6 +67,13 @@ impl SuccessWriter<'_> {
                     resource_block(content, uri, media_type, ("text", text));
                 }
                 Block::Bytes { media_type, data } => self.bytes(content, media_type, data),
+                Block::Link { uri, name } if self.revision.has_links() => content.object(|block| {
+                    block.word("type", "resource_link");
+                    block.text("uri", uri);
+                    block.text("name", name);
+                }),
+                Block::Link { uri, name } => text_block(content, &format!("{name}: {uri}")),
+                Block::Turn { .. } => {}
             }
         }
     }

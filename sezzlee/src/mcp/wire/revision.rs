@@ -45,6 +45,10 @@ impl Revision {
         self >= Self::V2025_03_26
     }
 
+    pub(crate) fn has_links(self) -> bool {
+        self >= Self::V2025_06_18
+    }
+
     pub(crate) fn named(name: &str) -> Result<Self, Error> {
         #[derive(Serialize)]
         struct Choices<'a> {
