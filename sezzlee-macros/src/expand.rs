@@ -7,9 +7,9 @@ use syn::{LitStr, ReturnType, Type, ext::IdentExt};
 use crate::{
     family::{FamilyKeys, MemberKeys},
     generics,
-    handler::Handler,
+    handler::{Attribute, Handler},
     keys::HintKeys,
-    tool::{FillKey, FillSyntax},
+    tool::{FillKey, FillSyntax, Task},
     type_checks::{assertion, ends, type_checks},
     types::{conditions, erase_opaque, is_spelt_like, is_unit, probe, spelling, type_arguments},
 };
@@ -187,7 +187,19 @@ fn written_keys(handler: &Handler) -> TokenStream {
     let strings = |texts: &[LitStr]| (!texts.is_empty()).then(|| quote!(&[#(#texts),*]));
     let fills = tool.fill.iter().map(fill);
     let described = tool.describe.iter().map(|(argument, text)| quote!((#argument, #text)));
+    let kind = match handler.kind {
+        Attribute::Resource => Some(quote!(__declare::ToolKind::Resource)),
+        Attribute::Prompt => Some(quote!(__declare::ToolKind::Prompt)),
+        Attribute::Tool | Attribute::Family => None,
+    };
+    let task = tool.task.map(|task| match task {
+        Task::Optional => quote!(__declare::TaskSupport::Optional),
+        Task::Required => quote!(__declare::TaskSupport::Required),
+    });
     let fields = [
+        ("kind", kind),
+        ("uri", tool.uri.as_ref().map(some)),
+        ("media_type", tool.media_type.as_ref().map(some)),
         ("title", tool.title.as_ref().map(some)),
         ("description", tool.description.as_ref().map(some)),
         ("hints", Some(hints(&tool.hints))),
@@ -212,6 +224,8 @@ fn written_keys(handler: &Handler) -> TokenStream {
         ("headers", strings(&tool.headers)),
         ("cookies", strings(&tool.cookies)),
         ("scopes", strings(&tool.scopes)),
+        ("confirm", tool.confirm.as_ref().map(some)),
+        ("task", task),
         ("pinned", tool.pinned.then(|| quote!(true))),
         ("skill", tool.skill.then(|| quote!(true))),
         ("timeout_ms", tool.timeout_ms.as_ref().map(some)),
@@ -248,7 +262,10 @@ fn family(FamilyKeys { parameter, prefix, members }: &FamilyKeys) -> TokenStream
             let variants = written.iter().map(|variant| {
                 let (tag, name, hints) =
                     (&variant.tag, option(variant.name.as_ref()), hints(&variant.hints));
-                quote!(__declare::DeclaredVariant { tag: #tag, name: #name, hints: #hints })
+                let (confirm, scopes) = (option(variant.confirm.as_ref()), &variant.scopes);
+                quote!(__declare::DeclaredVariant {
+                    tag: #tag, name: #name, hints: #hints, confirm: #confirm, scopes: &[#(#scopes),*]
+                })
             });
             quote!(Variants(&[#(#variants),*]))
         }

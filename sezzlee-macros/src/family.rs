@@ -2,7 +2,10 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::{Ident, LitStr, parse::ParseStream};
+use syn::{
+    Ident, LitStr,
+    parse::{Parse, ParseStream},
+};
 
 use crate::{
     errors::Errors,
@@ -26,6 +29,8 @@ pub(crate) struct VariantKeys {
     pub(crate) tag: LitStr,
     pub(crate) name: Option<LitStr>,
     pub(crate) hints: HintKeys,
+    pub(crate) confirm: Option<LitStr>,
+    pub(crate) scopes: Vec<LitStr>,
 }
 
 impl FamilyKeys {
@@ -139,19 +144,30 @@ fn read_variants(
             keys::parenthesised(input).ok_or_else(|| syn::Error::new(tag.span(), "no keys"))?;
         Ok((tag, keys.stream()))
     };
-    let known = [HINTS.as_slice(), &["name"]].concat();
+    let known = [HINTS.as_slice(), &["name", "confirm", "scopes"]].concat();
     let mut variants: Vec<VariantKeys> = Vec::new();
     for (tag, tokens) in keys::list(key, input, "refund(destructive), status(read_only)", entry)? {
         if variants.iter().any(|earlier| earlier.tag.value() == tag.value()) {
             errors
                 .on(&tag, format!("`{}` is written twice; put its keys in one entry", tag.value()));
         }
-        let mut variant = VariantKeys { tag, name: None, hints: HintKeys::default() };
+        let mut variant = VariantKeys {
+            tag,
+            name: None,
+            hints: HintKeys::default(),
+            confirm: None,
+            scopes: Vec::new(),
+        };
         keys::read_keys(tokens, &known, errors, |key, input, _| {
-            if key != "name" {
-                return variant.hints.read(key, input);
+            match key.to_string().as_str() {
+                "name" => variant.name = Some(keys::value(key, input, r#""refund_order""#)?),
+                "confirm" => variant.confirm = keys::confirm(key, input)?,
+                "scopes" => {
+                    variant.scopes =
+                        keys::list(key, input, r#""orders:write""#, <LitStr as Parse>::parse)?
+                }
+                _ => variant.hints.read(key, input)?,
             }
-            variant.name = Some(keys::value(key, input, r#""refund_order""#)?);
             Ok(())
         });
         variants.push(variant);

@@ -7,17 +7,36 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{FnArg, Ident, Meta, PatType, Type, ext::IdentExt};
 
-use crate::{errors::Errors, family::FamilyKeys, function::Function, tool::ToolKeys, types};
+use crate::{
+    errors::Errors, family::FamilyKeys, function::Function, keys::TOOL_KEYS, tool::ToolKeys, types,
+    view,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Attribute {
     Tool,
+    Resource,
+    Prompt,
     Family,
 }
 
-/// One of the tools of a function.
+impl Attribute {
+    const ALL: [Self; 4] = [Self::Tool, Self::Resource, Self::Prompt, Self::Family];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Tool => "tool",
+            Self::Resource => "resource",
+            Self::Prompt => "prompt",
+            Self::Family => "family",
+        }
+    }
+}
+
+/// One of the tools, resources and prompts of a function.
 pub(crate) struct Handler {
     pub(crate) function: Rc<Function>,
+    pub(crate) kind: Attribute,
     /// Its place among the function's tools.
     pub(crate) index: usize,
     pub(crate) tool: ToolKeys,
@@ -53,7 +72,7 @@ impl Handler {
         written.of(first).push((arguments, quote!(#[here])));
         function.attrs.retain(|attribute| !written.take(attribute, &dependency, errors));
 
-        if written.tools.is_empty() {
+        if written.tools.is_empty() && !written.families.is_empty() {
             errors.at(
                 Span::call_site(),
                 "a family is a kind of tool; add `#[sezzlee::tool]` to this handler",
@@ -63,31 +82,56 @@ impl Handler {
         if let Some((_, second)) = written.families.get(1) {
             errors.on(second, "`family` is written twice on this handler; keep one");
         }
-        let mut family = written.families.into_iter().next();
+        let mut family = written.families.drain(..).next();
         if let (Some(_), Some((_, second))) = (&family, written.tools.get(1)) {
             errors.on(second, "a family's members name its tools, so it has one `tool`; keep one");
             written.tools.truncate(1);
         }
 
+        if let (Some(_), Some((_, view))) =
+            (&family, written.resources.iter().chain(&written.prompts).next())
+        {
+            errors.on(view, "a family's members are tools; give this a handler of its own");
+            written.resources.clear();
+            written.prompts.clear();
+        }
+
         let function = Rc::new(function);
         let mut handlers: Vec<Self> = Vec::new();
-        for (index, (keys, attribute)) in written.tools.into_iter().enumerate() {
-            let handler = Self {
-                function: Rc::clone(&function),
-                index,
-                tool: ToolKeys::parse(keys, errors),
-                is_family: family.is_some(),
-                family: family
-                    .take()
-                    .and_then(|(keys, attribute)| FamilyKeys::parse(keys, &attribute, errors)),
-                sezzlee: quote!(::#dependency),
-                taken: std::mem::take(&mut written.taken),
-            };
-            if handlers.iter().any(|earlier| earlier.name() == handler.name()) {
-                let message = "another tool of this handler has the same name; give each its own `name = \"..\"`";
-                errors.on(attribute, message);
+        for kind in [Attribute::Tool, Attribute::Resource, Attribute::Prompt] {
+            for (keys, attribute) in std::mem::take(written.of(kind)) {
+                let mut tool = match kind {
+                    Attribute::Resource => view::resource_keys(keys, &attribute, errors),
+                    Attribute::Prompt => view::prompt_keys(keys, errors),
+                    _ => ToolKeys::parse(keys, &TOOL_KEYS, errors),
+                };
+                if kind != Attribute::Tool {
+                    let tools = handlers.iter().filter(|earlier| earlier.kind == Attribute::Tool);
+                    tools.for_each(|earlier| view::inherit(&mut tool, &earlier.tool));
+                }
+                let handler = Self {
+                    function: Rc::clone(&function),
+                    kind,
+                    index: handlers.len(),
+                    tool,
+                    is_family: family.is_some(),
+                    family: family
+                        .take()
+                        .and_then(|(keys, attribute)| FamilyKeys::parse(keys, &attribute, errors)),
+                    sezzlee: quote!(::#dependency),
+                    taken: std::mem::take(&mut written.taken),
+                };
+                let is_its_twin =
+                    |other: &Self| other.kind == kind && other.name() == handler.name();
+                if kind != Attribute::Resource && handlers.iter().any(is_its_twin) {
+                    let message = format!(
+                        "another {} of this handler has the same name; give each its own `name = \"..\"`",
+                        kind.name()
+                    );
+                    errors.on(attribute, message);
+                }
+                handlers.push(handler);
             }
-            handlers.push(handler);
         }
         Ok(handlers)
     }
@@ -138,6 +182,8 @@ type Written = (TokenStream, TokenStream);
 #[derive(Default)]
 struct Attributes {
     tools: Vec<Written>,
+    resources: Vec<Written>,
+    prompts: Vec<Written>,
     families: Vec<Written>,
     taken: Vec<syn::Path>,
 }
@@ -146,6 +192,8 @@ impl Attributes {
     fn of(&mut self, attribute: Attribute) -> &mut Vec<Written> {
         match attribute {
             Attribute::Tool => &mut self.tools,
+            Attribute::Resource => &mut self.resources,
+            Attribute::Prompt => &mut self.prompts,
             Attribute::Family => &mut self.families,
         }
     }
@@ -158,15 +206,17 @@ impl Attributes {
         errors: &mut Errors,
     ) -> bool {
         let mut names = attribute.path().segments.iter().rev().map(|segment| &segment.ident);
-        let (name, written) = match names.next() {
-            Some(name) if name == "tool" => (name, self.of(Attribute::Tool)),
-            Some(name) if name == "family" => (name, self.of(Attribute::Family)),
-            _ => return false,
+        let Some(name) = names.next() else { return false };
+        let Some(kind) = Attribute::ALL.into_iter().find(|kind| name == kind.name()) else {
+            return false;
         };
-        // The missing one may come through any re-export; a second `tool` may be another crate's.
+        // A missing `tool` or `family` may come through any re-export. Any other may be another
+        // crate's.
         let is_certain =
             names.next().is_none_or(|module| module == dependency || module == "sezzlee");
-        if !written.is_empty() && !is_certain {
+        let written = self.of(kind);
+        let is_missing = written.is_empty() && matches!(kind, Attribute::Tool | Attribute::Family);
+        if !is_missing && !is_certain {
             return false;
         }
         match &attribute.meta {

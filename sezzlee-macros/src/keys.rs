@@ -9,7 +9,7 @@ use syn::{
 
 use crate::errors::Errors;
 
-pub(crate) const TOOL_KEYS: [&str; 31] = [
+pub(crate) const TOOL_KEYS: [&str; 33] = [
     "name",
     "title",
     "description",
@@ -37,11 +37,28 @@ pub(crate) const TOOL_KEYS: [&str; 31] = [
     "output",
     "context",
     "scopes",
+    "confirm",
+    "task",
     "pinned",
     "skill",
     "timeout_ms",
     "max_result_bytes",
 ];
+
+/// The keys that say how a model chooses, runs or reads a tool. A resource or a prompt has none.
+pub(crate) const ONLY_FOR_TOOLS: [&str; 8] = [
+    "destructive",
+    "idempotent",
+    "open_world",
+    "keywords",
+    "show_header",
+    "task",
+    "pinned",
+    "skill",
+];
+
+/// The keys for arguments that a URI does not carry, and a hint that every resource has.
+pub(crate) const NOT_FOR_RESOURCES: [&str; 3] = ["read_only", "body", "cookie"];
 
 pub(crate) const FAMILY_KEYS: [&str; 3] = ["source", "variants", "prefix"];
 
@@ -54,6 +71,11 @@ pub(crate) struct Written(Vec<Ident>);
 impl Written {
     pub(crate) fn key(&self, name: &str) -> Option<&Ident> {
         self.0.iter().find(|key| *key == name)
+    }
+
+    /// Counts a key of `other` as written here too.
+    pub(crate) fn take_over(&mut self, other: &Self, name: &str) {
+        self.0.extend(other.key(name).cloned());
     }
 
     pub(crate) fn has(&self, name: &str) -> bool {
@@ -124,7 +146,7 @@ fn skip_past_comma(input: ParseStream<'_>) -> syn::Result<()> {
 
 /// The key that was probably meant, and what to do.
 fn advice_for_unknown(name: &str, known: &[&'static str]) -> (Option<&'static str>, String) {
-    if TOOL_KEYS.contains(&name) && known == FAMILY_KEYS {
+    if TOOL_KEYS.contains(&name) && (known == FAMILY_KEYS || known.contains(&"route")) {
         return (None, "move it to `#[sezzlee::tool(..)]`".into());
     }
     if FAMILY_KEYS.contains(&name) && known == TOOL_KEYS {
@@ -178,6 +200,16 @@ pub(crate) fn flag(key: &Ident, input: ParseStream<'_>) -> syn::Result<bool> {
     written
         .map(|written| written.value)
         .map_err(|error| expected(&error, &format!("`{key}` or `{key} = false`")))
+}
+
+/// Reads `confirm`, `confirm = false` or `confirm = "question"`. A bare one has an empty question.
+pub(crate) fn confirm(key: &Ident, input: ParseStream<'_>) -> syn::Result<Option<LitStr>> {
+    if input.peek(Token![=]) && input.peek2(LitStr) {
+        return value(key, input, "").map(Some);
+    }
+    let is_needed = flag(key, input)
+        .map_err(|error| expected(&error, r#"`confirm` or `confirm = "Cancel order {id}?"`"#))?;
+    Ok(is_needed.then(|| LitStr::new("", key.span())))
 }
 
 /// Reads `(item, item)`. `example` is an item to show if that fails.

@@ -12,6 +12,7 @@ mod tool;
 mod type_checks;
 mod types;
 mod valid;
+mod view;
 
 use proc_macro::TokenStream;
 use quote::quote;
@@ -24,6 +25,16 @@ use crate::{
 #[proc_macro_attribute]
 pub fn tool(arguments: TokenStream, item: TokenStream) -> TokenStream {
     attribute(Attribute::Tool, arguments, item)
+}
+
+#[proc_macro_attribute]
+pub fn resource(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    attribute(Attribute::Resource, arguments, item)
+}
+
+#[proc_macro_attribute]
+pub fn prompt(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    attribute(Attribute::Prompt, arguments, item)
 }
 
 #[proc_macro_attribute]

@@ -4,6 +4,7 @@ use syn::LitStr;
 
 const METHODS: [&str; 8] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "TRACE"];
 
+#[derive(Clone)]
 pub(crate) struct RouteKey {
     pub(crate) literal: LitStr,
     pub(crate) method: String,

@@ -1,4 +1,4 @@
-//! The keys of `#[sezzlee::tool]`.
+//! The keys of `#[sezzlee::tool]`, most of which `resource` and `prompt` have too.
 
 use proc_macro2::TokenStream;
 use syn::{
@@ -8,13 +8,16 @@ use syn::{
 
 use crate::{
     errors::Errors,
-    keys::{self, HintKeys, TOOL_KEYS, Written},
+    keys::{self, HintKeys, Written},
     route::RouteKey,
 };
 
 #[derive(Default)]
 pub(crate) struct ToolKeys {
     pub(crate) written: Written,
+    /// That of a resource.
+    pub(crate) uri: Option<LitStr>,
+    pub(crate) media_type: Option<LitStr>,
     pub(crate) name: Option<LitStr>,
     pub(crate) title: Option<LitStr>,
     pub(crate) description: Option<LitStr>,
@@ -40,17 +43,27 @@ pub(crate) struct ToolKeys {
     pub(crate) output: Option<Type>,
     pub(crate) context: Vec<Type>,
     pub(crate) scopes: Vec<LitStr>,
+    pub(crate) confirm: Option<LitStr>,
+    pub(crate) task: Option<Task>,
     pub(crate) pinned: bool,
     pub(crate) skill: bool,
     pub(crate) timeout_ms: Option<u64>,
     pub(crate) max_result_bytes: Option<usize>,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) enum Task {
+    Optional,
+    Required,
+}
+
+#[derive(Clone)]
 pub(crate) struct FillKey {
     pub(crate) field: LitStr,
     pub(crate) value: FillSyntax,
 }
 
+#[derive(Clone)]
 pub(crate) enum FillSyntax {
     Claim(LitStr),
     Text(LitStr),
@@ -59,10 +72,10 @@ pub(crate) enum FillSyntax {
 }
 
 impl ToolKeys {
-    pub(crate) fn parse(tokens: TokenStream, errors: &mut Errors) -> Self {
+    pub(crate) fn parse(tokens: TokenStream, known: &[&'static str], errors: &mut Errors) -> Self {
         let mut tool = Self::default();
         tool.written =
-            keys::read_keys(tokens, &TOOL_KEYS, errors, |key, input, _| tool.read(key, input));
+            keys::read_keys(tokens, known, errors, |key, input, _| tool.read(key, input));
         tool
     }
 
@@ -119,6 +132,9 @@ impl ToolKeys {
             "output" => self.output = of_type()?,
             "context" => self.context = keys::list(key, input, "CurrentUser", Type::parse)?,
             "scopes" => self.scopes = texts(r#""orders:write""#)?,
+            "media_type" => self.media_type = text(r#""text/markdown""#)?,
+            "confirm" => self.confirm = keys::confirm(key, input)?,
+            "task" => self.task = task(key, input)?,
             "pinned" => self.pinned = keys::flag(key, input)?,
             "skill" => self.skill = keys::flag(key, input)?,
             "timeout_ms" => self.timeout_ms = Some(positive(key, input, "5000")?),
@@ -127,6 +143,15 @@ impl ToolKeys {
         }
         Ok(())
     }
+}
+
+fn task(key: &Ident, input: ParseStream<'_>) -> syn::Result<Option<Task>> {
+    let mistake = || syn::Error::new(key.span(), r#"expected `task` or `task = "required"`"#);
+    if input.peek(Token![=]) && input.peek2(LitStr) {
+        let is_required = keys::value::<LitStr>(key, input, "")?.value() == "required";
+        return if is_required { Ok(Some(Task::Required)) } else { Err(mistake()) };
+    }
+    Ok(keys::flag(key, input).map_err(|_| mistake())?.then_some(Task::Optional))
 }
 
 fn described(input: ParseStream<'_>) -> syn::Result<(LitStr, LitStr)> {

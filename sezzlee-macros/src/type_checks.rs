@@ -14,6 +14,7 @@ use crate::{
 
 pub(crate) fn type_checks(handler: &Handler) -> TokenStream {
     let mut checks: TokenStream = handler.tool.headers.iter().map(header_is_not_reserved).collect();
+    checks.extend(handler.tool.uri.as_ref().map(uri_is_a_template));
     if !handler.tool.is_operation() {
         checks.extend(one_body(handler));
         checks.extend(path_fits_route(handler));
@@ -65,6 +66,17 @@ fn header_is_not_reserved(header: &LitStr) -> TokenStream {
         assertion(header, &is_free, &format!("{refusal}, {reason}"))
     });
     quote!(#(#checks)*)
+}
+
+/// The runtime has the rules, which it also holds a `ToolSpec` to.
+fn uri_is_a_template(uri: &LitStr) -> TokenStream {
+    let refusal = quote_spanned!(uri.span()=> ::core::panic!("{}", fault));
+    let fault = quote_spanned!(uri.span()=> fault);
+    quote! {
+        const _: () = if let ::core::option::Option::Some(#fault) = __declare::uri_template_fault(#uri) {
+            #refusal
+        };
+    }
 }
 
 fn one_body(handler: &Handler) -> TokenStream {

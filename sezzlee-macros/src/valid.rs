@@ -5,7 +5,7 @@ use syn::{FnArg, LitStr, ReturnType, Safety, Signature, Type};
 use crate::{
     errors::Errors,
     family::{FamilyKeys, MemberKeys},
-    handler::Handler,
+    handler::{Attribute, Handler},
     types::{holds, mentions},
 };
 
@@ -95,6 +95,14 @@ pub(crate) fn check_keys(handler: &Handler, errors: &mut Errors) {
     }
     check_headers(&tool.headers, &tool.cookies, errors);
     check_context(handler, errors);
+    if let (Attribute::Resource, Some(route)) = (handler.kind, &tool.route)
+        && route.method != "GET"
+    {
+        errors.on(
+            &route.literal,
+            "clients read a resource unasked, so its route is a `GET`; make this a tool",
+        );
+    }
 
     if handler.is_family {
         let keys = [("name", "name"), ("title", "title"), ("body", "body schema")];

@@ -18,8 +18,10 @@ mod json;
 mod limits;
 #[cfg(feature = "openapi")]
 pub mod openapi;
+pub mod questions;
 mod redact;
 mod request;
+mod resource;
 mod results;
 pub mod routes;
 mod schema;
@@ -30,12 +32,12 @@ mod tool;
 
 pub use errors::{BuildError, Diagnostic, DiagnosticCode, ErrorCode, ReloadError};
 pub use family::{Member, MemberKey};
-pub use handler::{Caller, Content, Progress, Upload, ValidationErrors};
+pub use handler::{Ask, AskError, Caller, Content, Progress, Upload, ValidationErrors};
 pub use limits::Limits;
 #[doc(hidden)]
 pub use linkme;
 pub use schema::SchemaStyle;
-pub use spec::{FillValue, Hints, ToolSpec, claim};
+pub use spec::{Confirm, FillValue, Hints, TaskSupport, ToolKind, ToolSpec, claim};
 #[cfg(feature = "redis")]
 pub use store::RedisStore;
 pub use store::{Store, StoreError};

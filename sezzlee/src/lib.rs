@@ -97,6 +97,56 @@ pub use server::{Server, builder::ServerBuilder, future::ResponseFuture};
 /// async fn run(Json(command): Json<Command>) {}
 /// ```
 pub use sezzlee_macros::family;
+/// Publishes an axum handler as a prompt: messages with which a user starts a conversation.
+///
+/// Its arguments are found as a [`tool`]'s are, and it has that attribute's keys for naming, routing,
+/// hiding and limits. It returns a text, or [`Content`] for several messages.
+///
+/// ```standalone_crate
+/// use axum::extract::Path;
+/// use serde_json::json;
+/// use sezzlee::{Router, Server, routing::get, testing::Client};
+///
+/// /// Drafts an apology for a late order.
+/// #[sezzlee::prompt]
+/// async fn apologise(Path(order): Path<u64>) -> String {
+///     format!("Write a short apology for the delay of order {order}.")
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// let api = Router::new().route("/prompts/apologise/{order}", get(apologise));
+/// let server = Server::builder(api).allow_anonymous().build().await?;
+///
+/// let messages = Client::new(&server).get_prompt("apologise", json!({ "order": "7" })).await?;
+/// assert_eq!(messages[0]["content"]["text"], "Write a short apology for the delay of order 7.");
+/// # Ok(()) }
+/// ```
+pub use sezzlee_macros::prompt;
+/// Publishes a `GET` handler as a resource: data with an address, which a user can attach.
+///
+/// The variables of its URI are the handler's arguments: `{id}`, `{+path}` for one that may hold
+/// slashes, and `{?a,b}` at the end. It has [`tool`]'s keys for naming, routing, hiding and limits,
+/// and `media_type = "text/markdown"`. Beside a `tool`, it keeps back all that the tool does.
+///
+/// ```standalone_crate
+/// use axum::extract::Path;
+/// use sezzlee::{Router, Server, routing::get, testing::Client};
+///
+/// /// One page of the handbook.
+/// #[sezzlee::resource("handbook://{page}", media_type = "text/plain")]
+/// async fn handbook(Path(page): Path<String>) -> String {
+///     format!("All about {page}.")
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// let api = Router::new().route("/handbook/{page}", get(handbook));
+/// let server = Server::builder(api).allow_anonymous().build().await?;
+///
+/// let contents = Client::new(&server).read_resource("handbook://refunds").await?;
+/// assert_eq!(contents[0]["text"], "All about refunds.");
+/// # Ok(()) }
+/// ```
+pub use sezzlee_macros::resource;
 /// Publishes an axum handler as a tool, and leaves the function as it is.
 ///
 /// The tool is named after the function and described by its doc comment. Its arguments come from
@@ -120,6 +170,8 @@ pub use sezzlee_macros::family;
 /// | `path = T`, `query = T`, `body = T`, `output = T` | The type, where the signature does not show it; `()` means none |
 /// | `context(Claims)` | A parameter of this type takes nothing from the agent; see [`ToolContext`] |
 /// | `scopes("orders:write")` | The OAuth scopes that a caller must have |
+/// | `confirm`, `confirm = "Cancel order {id}?"` | A person must approve each call |
+/// | `task`, `task = "required"` | A client may, or must, run it as a task |
 /// | `pinned` | Listed directly even under [`Listing::Search`] |
 /// | `skill` | Also offered over A2A |
 /// | `timeout_ms`, `max_result_bytes` | This tool's own [`Limits`] |
@@ -153,13 +205,13 @@ pub use sezzlee_runtime::openapi::Operation;
 #[cfg(feature = "search")]
 pub use sezzlee_runtime::search::Embedder;
 pub use sezzlee_runtime::{
-    BuildError, Caller, Content, Diagnostic, DiagnosticCode, ErrorCode, FillValue, Hints, Limits,
-    Member, MemberKey, Progress, ReloadError, SchemaStyle, Store, StoreError, Tool, ToolSpec,
-    Upload, ValidationErrors,
-    catalog::{Catalog, Changes},
+    Ask, AskError, BuildError, Caller, Confirm, Content, Diagnostic, DiagnosticCode, ErrorCode,
+    FillValue, Hints, Limits, Member, MemberKey, Progress, ReloadError, SchemaStyle, Store,
+    StoreError, TaskSupport, Tool, ToolKind, ToolSpec, Upload, ValidationErrors,
+    catalog::{Catalog, Changes, Completion},
     claim,
     declare::{ToolContext, ToolInput, ToolOutput},
-    invoke::{CallEnding, CallRecord},
+    invoke::{Approval, CallEnding, CallRecord},
 };
 
 #[doc(hidden)]

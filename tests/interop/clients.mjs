@@ -5,35 +5,48 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { Client as ClientV1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport as TransportV1 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
+import {
+  ElicitRequestSchema,
+  ResourceUpdatedNotificationSchema,
+  ToolListChangedNotificationSchema,
+} from "@modelcontextprotocol/sdk/types.js";
 
 export const ALICE = { Authorization: "Bearer alice" };
 
 const IDENTITY = { name: "interop", version: "1.0.0" };
+const capabilities = { elicitation: { form: {} } };
+const ELICIT = "elicitation/create";
+const UPDATED = "notifications/resources/updated";
 const LIST_CHANGED = "notifications/tools/list_changed";
 
 export const KINDS = [
   {
     label: "@modelcontextprotocol/client",
     revision: "2026-07-28",
-    create: () => new Client(IDENTITY, { versionNegotiation: { mode: "auto" } }),
+    create: () => new Client(IDENTITY, { capabilities, versionNegotiation: { mode: "auto" } }),
     Transport: StreamableHTTPClientTransport,
     notification: LIST_CHANGED,
+    update: UPDATED,
+    question: ELICIT,
     subscribes: true,
   },
   {
     label: "@modelcontextprotocol/client",
     revision: "2025-11-25",
-    create: () => new Client(IDENTITY, { versionNegotiation: { mode: "legacy" } }),
+    create: () => new Client(IDENTITY, { capabilities, versionNegotiation: { mode: "legacy" } }),
     Transport: StreamableHTTPClientTransport,
     notification: LIST_CHANGED,
+    update: UPDATED,
+    question: ELICIT,
   },
   {
     label: "@modelcontextprotocol/sdk",
     revision: "2025-11-25",
-    create: () => new ClientV1(IDENTITY),
+    create: () => new ClientV1(IDENTITY, { capabilities }),
     Transport: TransportV1,
     notification: ToolListChangedNotificationSchema,
+    update: ResourceUpdatedNotificationSchema,
+    question: ElicitRequestSchema,
   },
 ];
 
@@ -52,16 +65,27 @@ export async function connect(kind, base) {
     client,
     notices: 0,
     responses: [],
+    updated: [],
+    questions: [],
+    // What its user says to each question.
+    action: "accept",
     async call(name, args) {
       const result = await client.callTool({ name, arguments: args });
       assert.ok(!result.isError, `${name} failed: ${JSON.stringify(result)}`);
       return JSON.parse(result.content[0].text);
     },
+    follow: (uri) =>
+      kind.subscribes ? client.listen({ resourceSubscriptions: [uri] }) : client.subscribeResource({ uri }),
     async search(query) {
       return (await agent.call("search_tools", { query })).results.map((card) => card.name);
     },
   };
   client.setNotificationHandler(kind.notification, () => void agent.notices++);
+  client.setNotificationHandler(kind.update, ({ params }) => void agent.updated.push(params.uri));
+  client.setRequestHandler(kind.question, ({ params }) => {
+    agent.questions.push(params.message);
+    return agent.action === "accept" ? { action: "accept", content: { confirm: true } } : { action: agent.action };
+  });
 
   const transport = new kind.Transport(new URL("/mcp", base), {
     requestInit: { headers: ALICE },

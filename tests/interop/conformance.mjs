@@ -2,17 +2,18 @@
 import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 
-// The checks that cannot apply to a server with tools only, as "scenario/check": reason.
+// The checks that need logging, sampling or roots, which the specification has deprecated, as
+// "scenario/check": reason.
 const NOT_APPLICABLE = {
-  "caching/sep-2549-prompts-list-caching-hints": "no prompts",
-  "caching/sep-2549-resources-list-caching-hints": "no resources",
-  "caching/sep-2549-resources-templates-list-caching-hints": "no resources",
-  "caching/sep-2549-resources-read-caching-hints": "no resources",
-  "server-stateless/sep-2575-server-sends-prompts-list-changed-on-subscription": "no prompts",
-  "server-stateless/sep-2575-server-rejects-undeclared-capability": "no tool needs a client capability",
-  "server-stateless/sep-2575-missing-capability-http-400": "no tool needs a client capability",
-  "server-stateless/sep-2575-http-server-no-independent-requests-on-stream": "no elicitation",
-  "server-stateless/sep-2575-server-no-log-without-loglevel": "no log notifications",
+  "logging-set-level/logging-set-level": "logging",
+  "tools-call-with-logging/tools-call-with-logging": "logging",
+  "tools-call-sampling/tools-call-sampling": "sampling",
+  "input-required-result-basic-sampling/sep-2322-sampling-incomplete": "sampling",
+  "input-required-result-capability-check/sep-2322-respect-client-capabilities": "sampling",
+  "server-stateless/sep-2575-server-rejects-undeclared-capability": "sampling",
+  "server-stateless/sep-2575-missing-capability-http-400": "sampling",
+  "input-required-result-basic-list-roots/sep-2322-list-roots-incomplete": "roots",
+  "input-required-result-multiple-input-requests/sep-2322-multiple-inputs-incomplete": "sampling and roots",
 };
 
 const root = process.argv[2];

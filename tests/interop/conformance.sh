@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# The official MCP conformance suite, in every scenario that concerns a server with tools only.
+# The official MCP conformance suite, in every server scenario that a revision scores, and those of
+# the tasks extension.
 source "$(dirname "$0")/lib.bash"
 need_node
 build -p conformance-server
@@ -7,10 +8,16 @@ build -p conformance-server
 port=$(free_port)
 start server "$port" "$BIN/conformance-server"
 
-both=(
-    tools-list tools-call-{simple-text,image,audio,embedded-resource,mixed-content,error,with-progress}
-    server-sse-multiple-streams dns-rebinding-protection
-)
+# scored REVISION: the scenarios that the suite's own list requires.
+scored() {
+    sed -n '/^server:/,/^client:/s/^  - //p' \
+        "$NODE_MODULES/@modelcontextprotocol/conformance/requirements/$1.yaml"
+}
+
+# listed PATTERN: the server scenarios whose line in the suite's list matches.
+listed() {
+    conformance list --server | grep -e "$1" | sed -n 's/^  - \([^ ]*\) .*/\1/p'
+}
 
 # scenarios REVISION SCENARIO...
 scenarios() {
@@ -20,11 +27,13 @@ scenarios() {
         mkdir -p "$results"
         # It exits with an error for checks that cannot apply too, so conformance.mjs is the judge.
         timeout 120 conformance server --url "http://127.0.0.1:$port/mcp" --scenario "$scenario" \
-            --spec-version "$revision" --output-dir "$results" >"$results/output" 2>&1 || true
+            --spec-version "$revision" --force --output-dir "$results" >"$results/output" 2>&1 || true
     done
 }
 
-scenarios 2026-07-28 "${both[@]}" http-header-validation http-custom-header-server-validation \
-    json-schema-2020-12 server-stateless caching
-scenarios 2025-11-25 "${both[@]}" server-initialize ping
+scenarios 2026-07-28 $(scored 2026-07-28) http-header-validation http-custom-header-server-validation \
+    json-schema-2020-12 $(listed '- tasks-' | grep -v status-notifications) # That one checks nothing.
+scenarios 2025-11-25 $(scored 2025-11-25) json-schema-2020-12
+# Its lifecycle scenario is for a server that keeps sessions.
+scenarios 2025-06-18 $(listed 2025-06-18 | grep -v session-lifecycle)
 run_node conformance.mjs "$SCRATCH/results"

@@ -22,3 +22,10 @@ expect "it calls a member of a family" \
         'arguments={"orderNumber":"ORD-1001","courierCode":"COURIER-7"}' |
         jq -c '.content[0].text | fromjson | [.status, .body.methodId, .body.received.courierCode]')" \
     '[200,"e91b3c7f-0d2a-48e5-b6f4-5a1c9d8e2b07","COURIER-7"]'
+expect "it reads a resource" \
+    "$(demo --method resources/read --uri orders://ORD-1002 | jq -r '.contents[0].text | fromjson | .status')" \
+    shipped
+expect "it gets a prompt" \
+    "$(demo --method prompts/get --prompt-name order_update --prompt-args orderNumber=ORD-1002 |
+        jq -r '.messages[0].content.resource.text')" \
+    "4 of MUG-2, shipped"

@@ -41,6 +41,16 @@ async def list_search_and_call(client):
     assert reply["body"]["received"] == assignment, reply
 
 
+async def read_prompt_and_complete(client):
+    order = await client.read_resource("orders://ORD-1002")
+    assert json.loads(order.contents[0].text)["status"] == "shipped", order
+    letter = await client.get_prompt("order_update", {"orderNumber": "ORD-1002", "tone": "formal"})
+    assert "formal letter" in letter.messages[1].content.text, letter
+    template = types.ResourceTemplateReference(type="ref/resource", uri="orders://{orderNumber}")
+    numbers = await client.complete(template, {"name": "orderNumber", "value": "ORD"})
+    assert numbers.completion.values == ["ORD-1001", "ORD-1002"], numbers
+
+
 async def add_method(http, name):
     method = {"name": name, "description": "Prints a label.", "bodySchema": {"type": "object"}}
     response = await http.post(f"{DEMO}/admin/methods", json=method)
@@ -64,6 +74,7 @@ async def check(mode, revision):
         async with Client(transport, mode=mode, message_handler=on_message) as client:
             assert client.protocol_version == revision, client.protocol_version
             await list_search_and_call(client)
+            await read_prompt_and_complete(client)
 
             name = f"print_label_{mode}"
             if mode == "legacy":
@@ -80,7 +91,7 @@ async def check(mode, revision):
             assert (await search(client, name))[0] == name
             reply = await call(client, "invoke_tool", {"name": name, "arguments": {}})
             assert reply["body"]["method"] == name, reply
-    print(f"ok  mcp on {revision} lists, searches, calls and gets list_changed")
+    print(f"ok  mcp on {revision} lists, searches, calls, reads, prompts, completes and gets list_changed")
 
 
 async def main():

@@ -3,7 +3,7 @@
 source "$(dirname "$0")/lib.bash"
 
 need_node
-build -p demo
+build -p demo -p agent-client
 # Debian has one version of PostgreSQL, whose number is in the names of its packages.
 unpack_debian nginx '^postgresql-(client-)?[0-9]+$' redis-server redis-tools
 libraries=("$DEBIAN"/{usr/,}lib/"$(uname -m)"-linux-gnu)
@@ -66,10 +66,23 @@ stored down
 start_redis
 stored back
 
+run_node approvals.mjs "http://127.0.0.1:"{"$proxy","$first","$second"}
+run_python approvals.py "http://127.0.0.1:$proxy"
+for generation in "" --handshake; do
+    SEZZLEE_URL=http://127.0.0.1:$proxy/mcp SEZZLEE_AUTH=token SEZZLEE_USER=alice \
+        "$BIN/agent-client" --scenario approval $generation >"$SCRATCH/agent-client.log"
+    echo "ok  rmcp declines and approves ${generation:-without a handshake}"
+done
+
 run_node replicas.mjs "http://127.0.0.1:"{"$proxy","$first","$second"} "${PIDS[first]}" \
     "postgres://postgres@$postgres/orders"
 
 stored orphaned
+
+third=$(free_port)
+start third "$third" env DATABASE_URL="postgres://demo@$postgres/orders" "$BIN/demo"
+disown "${PIDS[third]}"
+run_node tasks.mjs "http://127.0.0.1:"{"$third","$second"} "${PIDS[third]}"
 
 # PostgreSQL waits for its clients before it stops.
 stop second

@@ -29,6 +29,19 @@ for (const [index, kind] of KINDS.entries()) {
   assert.equal(reply.body.methodId, "e91b3c7f-0d2a-48e5-b6f4-5a1c9d8e2b07");
   assert.equal(JSON.stringify(reply.body.received), JSON.stringify(assignment));
 
+  const { resourceTemplates } = await agent.client.listResourceTemplates();
+  assert.deepEqual(resourceTemplates.map(({ uriTemplate }) => uriTemplate), ["orders://{orderNumber}"]);
+  const { contents } = await agent.client.readResource({ uri: "orders://ORD-1002" });
+  assert.equal(JSON.parse(contents[0].text).status, "shipped");
+  await assert.rejects(agent.client.readResource({ uri: "orders://ORD-1003" }), /not found/);
+  const letter = await agent.client.getPrompt({ name: "order_update", arguments: { orderNumber: "ORD-1002", tone: "" } });
+  assert.deepEqual(letter.messages.map(({ content }) => content.type), ["resource", "text"]);
+  const complete = async (ref, name, value) =>
+    (await agent.client.complete({ ref, argument: { name, value } })).completion.values;
+  assert.deepEqual(await complete({ type: "ref/prompt", name: "order_update" }, "tone", "fo"), ["formal"]);
+  const template = { type: "ref/resource", uri: "orders://{orderNumber}" };
+  assert.deepEqual(await complete(template, "orderNumber", "ord-1"), ["ORD-1001", "ORD-1002"]);
+
   assert.equal(agent.notices, 0);
   const name = `print_label_${index}`;
   const added = await fetch(`${demo}/admin/methods`, {
@@ -42,5 +55,5 @@ for (const [index, kind] of KINDS.entries()) {
   assert.equal((await agent.call(name, {})).method, name);
 
   await agent.client.close();
-  console.log(`ok  ${agent.name} lists, searches, calls and gets list_changed`);
+  console.log(`ok  ${agent.name} lists, searches, calls, reads, prompts, completes and gets list_changed`);
 }

@@ -75,7 +75,12 @@ impl App {
 
     /// Takes the tokens `token-<id>`, and shows `audit` to `admin` alone.
     pub fn guarded(&self) -> ServerBuilder {
-        self.builder(self.router()).authenticate(|request| ready(Ok(bearer(&request)))).visibility(
+        self.guarding(self.router())
+    }
+
+    /// The same for another router.
+    pub fn guarding(&self, router: Router) -> ServerBuilder {
+        self.builder(router).authenticate(|request| ready(Ok(bearer(&request)))).visibility(
             |tool, caller, _| {
                 !tool.has_tag("admin") || caller.is_some_and(|caller| caller.id() == "admin")
             },
@@ -85,6 +90,10 @@ impl App {
     /// Adds a member, which the next build or reload publishes.
     pub fn add_member(&self, name: &str, schema: Value) {
         self.members.lock().unwrap().push(Member::new(name, name, "Echoes its body.", schema));
+    }
+
+    pub fn set_members(&self, members: impl IntoIterator<Item = Member>) {
+        *self.members.lock().unwrap() = members.into_iter().collect();
     }
 
     pub fn open_gate(&self) {

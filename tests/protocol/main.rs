@@ -2,12 +2,15 @@
 
 mod app;
 mod log;
+mod store;
 mod wire;
 
 mod a2a_access;
 mod a2a_card;
 mod a2a_messages;
 mod access;
+mod approval;
+mod asking;
 mod batches;
 mod bytes_in_flight;
 mod cancelling;
@@ -24,8 +27,12 @@ mod notices;
 mod oauth;
 mod observing;
 mod origins;
+mod prompts;
 mod public_api;
+mod resources;
 mod revisions;
 mod shares;
 mod stdio;
+mod subscriptions;
+mod tasks;
 mod traces;

@@ -14,14 +14,14 @@ use tokio::{
 
 use crate::{app::App, revisions::lifecycles, wire::*};
 
-struct Pipe {
-    server: Server,
+pub struct Pipe {
+    pub server: Server,
     stream: BufReader<DuplexStream>,
     serving: JoinHandle<io::Result<()>>,
 }
 
 impl Pipe {
-    async fn to(builder: ServerBuilder) -> Self {
+    pub async fn to(builder: ServerBuilder) -> Self {
         let server = builder.build().await.unwrap();
         let (ours, theirs) = tokio::io::duplex(1 << 16);
         let (input, output) = tokio::io::split(theirs);
@@ -34,11 +34,11 @@ impl Pipe {
         }
     }
 
-    async fn send(&mut self, line: impl std::fmt::Display) {
+    pub async fn send(&mut self, line: impl std::fmt::Display) {
         soon(self.stream.write_all(format!("{line}\n").as_bytes())).await.unwrap();
     }
 
-    async fn receive(&mut self) -> Value {
+    pub async fn receive(&mut self) -> Value {
         let mut line = String::new();
         soon(self.stream.read_line(&mut line)).await.unwrap();
         serde_json::from_str(&line).unwrap()
@@ -51,7 +51,7 @@ impl Pipe {
     }
 
     /// Ends the input, and gives the messages that were still to come.
-    async fn close(mut self) -> Vec<Value> {
+    pub async fn close(mut self) -> Vec<Value> {
         self.stream.shutdown().await.unwrap();
         let rest = read_all(self.stream).await;
         soon(self.serving).await.unwrap().unwrap();

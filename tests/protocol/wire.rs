@@ -35,7 +35,10 @@ pub async fn serve(builder: ServerBuilder) -> Site {
 pub fn message(revision: &str, method: &str, mut params: Value) -> Value {
     if revision >= STATELESS {
         params["_meta"]["io.modelcontextprotocol/protocolVersion"] = revision.into();
-        params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = json!({});
+        let capabilities = &mut params["_meta"]["io.modelcontextprotocol/clientCapabilities"];
+        if capabilities.is_null() {
+            *capabilities = json!({});
+        }
     }
     json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params })
 }
@@ -81,7 +84,10 @@ impl Site {
 
     /// A request with all that its revision demands.
     pub fn mcp(&self, revision: &str, method: &str, params: Value) -> RequestBuilder {
-        let name = params["name"].as_str().map(str::to_owned);
+        let name = ["name", "uri", "taskId"]
+            .iter()
+            .find_map(|field| params[field].as_str())
+            .map(str::to_owned);
         let request = self
             .post("/mcp", message(revision, method, params))
             .header("mcp-protocol-version", revision);
@@ -102,6 +108,14 @@ impl Site {
 
     pub fn list(&self) -> RequestBuilder {
         self.mcp(STATELESS, "tools/list", json!({}))
+    }
+
+    /// The id of a new session of a client that declares these capabilities.
+    pub async fn session(&self, capabilities: Value) -> String {
+        let hello = json!({ "protocolVersion": HANDSHAKE, "capabilities": capabilities });
+        let answer =
+            self.mcp(HANDSHAKE, "initialize", hello).bearer_auth("token-ann").answer().await;
+        answer.header("mcp-session-id").unwrap().to_owned()
     }
 
     /// Asks for change notices as `revision` does.

@@ -1,10 +1,16 @@
 //! A connection to an MCP server, in either generation of the protocol.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use rmcp::{
-    ClientHandler, RoleClient,
-    model::{CallToolRequestParams, ProtocolVersion, ServerNotification, SubscriptionFilter},
+    ClientHandler, ErrorData, RoleClient,
+    model::{
+        CallToolRequestParams, ClientConfig, ElicitRequestParams, ElicitResult, ElicitationAction,
+        ElicitationCapability, ProtocolVersion, ServerNotification, SubscriptionFilter,
+    },
     service::{
-        ClientLifecycleMode, ClientServiceExt, NotificationContext, RunningService, Subscription,
+        ClientLifecycleMode, ClientServiceExt, NotificationContext, RequestContext, RunningService,
+        Subscription,
     },
     transport::{
         StreamableHttpClientTransport, streamable_http_client::StreamableHttpClientTransportConfig,
@@ -24,7 +30,7 @@ pub enum Generation {
 }
 
 pub struct Agent {
-    client: RunningService<RoleClient, ChangeSignal>,
+    client: RunningService<RoleClient, Host>,
     subscription: Option<Subscription>,
 }
 
@@ -57,7 +63,7 @@ impl Agent {
             },
         };
         let transport = StreamableHttpClientTransport::from_config(config);
-        let client = ChangeSignal::default().serve_with_lifecycle(transport, lifecycle).await?;
+        let client = Host::default().serve_with_lifecycle(transport, lifecycle).await?;
 
         let changes = SubscriptionFilter::builder().tools_list_changed().build();
         let subscription = match generation {
@@ -87,6 +93,16 @@ impl Agent {
         })
     }
 
+    /// Sets what the user says from now on when asked for approval. At first they decline.
+    pub fn user_approves(&self, approves: bool) {
+        self.client.service().user().approves = approves;
+    }
+
+    /// What the user has been asked since this was last called.
+    pub fn take_questions(&self) -> Vec<String> {
+        std::mem::take(&mut self.client.service().user().questions)
+    }
+
     /// The names that `search_tools` finds, best first.
     pub async fn search(&self, query: &str) -> Result<Vec<String>, Error> {
         let answer = self.call("search_tools", serde_json::json!({ "query": query })).await?;
@@ -98,7 +114,7 @@ impl Agent {
     /// Waits for `notifications/tools/list_changed`.
     pub async fn tools_changed(&mut self) -> Result<(), Error> {
         let Some(subscription) = &mut self.subscription else {
-            self.client.service().0.notified().await;
+            self.client.service().tools_changed.notified().await;
             return Ok(());
         };
         match subscription.next().await? {
@@ -108,11 +124,48 @@ impl Agent {
     }
 }
 
+/// What the server can reach of the client.
 #[derive(Default)]
-struct ChangeSignal(Notify);
+struct Host {
+    tools_changed: Notify,
+    user: Mutex<User>,
+}
 
-impl ClientHandler for ChangeSignal {
+#[derive(Default)]
+struct User {
+    approves: bool,
+    questions: Vec<String>,
+}
+
+impl Host {
+    fn user(&self) -> MutexGuard<'_, User> {
+        self.user.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl ClientHandler for Host {
+    fn get_info(&self) -> ClientConfig {
+        let mut info = ClientConfig::default();
+        info.capabilities.elicitation = Some(ElicitationCapability::new());
+        info
+    }
+
     async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
-        self.0.notify_one();
+        self.tools_changed.notify_one();
+    }
+
+    async fn create_elicitation(
+        &self,
+        request: ElicitRequestParams,
+        _: RequestContext<RoleClient>,
+    ) -> Result<ElicitResult, ErrorData> {
+        let ElicitRequestParams::FormElicitationParams { message, .. } = request else {
+            return Ok(ElicitResult::new(ElicitationAction::Cancel));
+        };
+        let mut user = self.user();
+        user.questions.push(message);
+        let action =
+            if user.approves { ElicitationAction::Accept } else { ElicitationAction::Decline };
+        Ok(ElicitResult::new(action))
     }
 }

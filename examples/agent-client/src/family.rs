@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{Agent, Error, Report, Step};
+use crate::{Agent, Report, Step, report::Finding};
 
 const TOOL: &str = "assign_courier";
 const KEY: &str = "e91b3c7f-0d2a-48e5-b6f4-5a1c9d8e2b07";
@@ -11,20 +11,13 @@ const KEY: &str = "e91b3c7f-0d2a-48e5-b6f4-5a1c9d8e2b07";
 /// would sort, so the echo can be compared byte for byte.
 const ARGUMENTS: &str = r#"{"orderNumber":"ORD-1001","courierCode":"COURIER-7"}"#;
 
-/// Whether the answer is right, and what it was.
-type Finding = Result<(bool, String), Error>;
-
 pub async fn run(agent: &Agent) -> Report {
-    let step = |name, finding: Finding| {
-        let (is_ok, detail) = finding.unwrap_or_else(|error| (false, error.to_string()));
-        Step { name, is_ok, detail }
-    };
     Report(vec![
-        step(r#"search_tools "courier""#, search_by_description(agent).await),
-        step("load_tool assign_courier", load(agent).await),
-        step("invoke_tool assign_courier", invoke(agent).await),
-        step("invoke_tool assign_courier + methodId", invoke_with_key(agent).await),
-        step("search_tools <member key>", search_by_key(agent).await),
+        Step::new(r#"search_tools "courier""#, search_by_description(agent).await),
+        Step::new("load_tool assign_courier", load(agent).await),
+        Step::new("invoke_tool assign_courier", invoke(agent).await),
+        Step::new("invoke_tool assign_courier + methodId", invoke_with_key(agent).await),
+        Step::new("search_tools <member key>", search_by_key(agent).await),
     ])
 }
 

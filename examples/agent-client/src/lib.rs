@@ -1,6 +1,7 @@
 //! Drives the demo as an agent would, through `rmcp`, the official Rust MCP client.
 
 mod agent;
+pub mod approval;
 pub mod family;
 mod report;
 

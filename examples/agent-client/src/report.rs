@@ -2,12 +2,24 @@
 
 use std::fmt;
 
+use crate::Error;
+
+/// Whether the answer is right, and what it was.
+pub(crate) type Finding = Result<(bool, String), Error>;
+
 #[derive(Debug)]
 pub struct Step {
     pub name: &'static str,
     pub is_ok: bool,
     /// What the server answered.
     pub detail: String,
+}
+
+impl Step {
+    pub(crate) fn new(name: &'static str, finding: Finding) -> Self {
+        let (is_ok, detail) = finding.unwrap_or_else(|error| (false, error.to_string()));
+        Self { name, is_ok, detail }
+    }
 }
 
 #[derive(Debug)]

@@ -1,15 +1,19 @@
 //! What is in the warehouse.
 
+use std::time::Duration;
+
 use axum::{
     Json,
     extract::{Path, State},
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sezzlee::Caller;
+use sezzlee::{Caller, Progress};
 use sqlx::{AnyPool, FromRow};
 
 use crate::{auth, error::ApiError};
+
+const WALK_TO_A_SHELF: Duration = Duration::from_millis(700);
 
 #[derive(Serialize, JsonSchema, FromRow)]
 pub struct Stock {
@@ -27,6 +31,21 @@ pub async fn inventory_lookup(
 ) -> Result<Json<Stock>, ApiError> {
     let stock = sqlx::query_as("SELECT * FROM stock WHERE sku = $1").bind(sku);
     stock.fetch_optional(&db).await?.map(Json).ok_or(ApiError::NotFound("SKU"))
+}
+
+/// Walks the warehouse and reports every SKU that has run out. It takes a while.
+#[sezzlee::tool(read_only, task, tags("inventory"))]
+pub async fn find_empty_shelves(
+    State(db): State<AnyPool>,
+    progress: Progress,
+) -> Result<Json<Vec<Stock>>, ApiError> {
+    let mut shelves: Vec<Stock> = sqlx::query_as("SELECT * FROM stock").fetch_all(&db).await?;
+    for visited in 1..=shelves.len() {
+        tokio::time::sleep(WALK_TO_A_SHELF).await;
+        progress.report(visited as f64, Some(shelves.len() as f64));
+    }
+    shelves.retain(|shelf| shelf.available == 0);
+    Ok(Json(shelves))
 }
 
 #[derive(Deserialize)]

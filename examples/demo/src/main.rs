@@ -6,7 +6,7 @@
 //!
 //! It listens on 127.0.0.1, port `PORT` or 3000. Its data is in memory, unless `DATABASE_URL`
 //! names a PostgreSQL database, which any number of replicas can share. With `REDIS_URL`, they
-//! share their stored results too.
+//! share their stored results, questions and tasks too.
 
 mod admin;
 mod agents;
@@ -15,6 +15,7 @@ mod auth;
 mod database;
 mod error;
 mod inventory;
+mod letters;
 mod methods;
 mod orders;
 mod replicas;
@@ -38,12 +39,14 @@ async fn main() -> Result<(), BoxError> {
     };
 
     let (stop, mut stopping) = watch::channel(());
-    let mut builder =
-        agents::server(db.clone()).shutdown_on(async move { stopping.changed().await });
+    let subscribers = agents::Subscribers::default();
+    let mut builder = agents::server(db.clone(), subscribers.clone())
+        .shutdown_on(async move { stopping.changed().await });
     if let Some(url) = env::var("REDIS_URL").ok().filter(|url| !url.is_empty()) {
         builder = builder.store(RedisStore::connect(url).await?);
     }
     let server = builder.build().await?;
+    subscribers.reach_through(server.catalog());
     if let Some(url) = postgres_url {
         tokio::spawn(replicas::follow_changes(url, server.catalog()));
     }
@@ -77,6 +80,7 @@ Listening on {url}. Send `Authorization: Bearer alice`, or `bob`.
 Watch an agent use it:
 
   SEZZLEE_URL={url}/mcp SEZZLEE_AUTH=token SEZZLEE_USER=alice cargo run -p agent-client -- --scenario family
+  SEZZLEE_URL={url}/mcp SEZZLEE_AUTH=token SEZZLEE_USER=alice cargo run -p agent-client -- --scenario approval
   npx @modelcontextprotocol/inspector --cli {url}/mcp --header 'Authorization: Bearer alice' --method tools/list"
     );
 }

@@ -3,26 +3,26 @@
 use std::num::NonZeroU16;
 
 use axum::{
-    Json,
+    Extension, Json,
     extract::{Path, Query, State},
     http::{StatusCode, header::LOCATION},
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sezzlee::Caller;
+use sezzlee::{Caller, Completion};
 use sqlx::{AnyPool, FromRow};
 
-use crate::error::ApiError;
+use crate::{agents::Subscribers, error::ApiError};
 
 #[derive(Serialize, JsonSchema, FromRow)]
 #[serde(rename_all = "camelCase")]
 pub struct Order {
     #[sqlx(rename = "number")]
     order_number: String,
-    sku: String,
-    quantity: i64,
+    pub sku: String,
+    pub quantity: i64,
     /// `open`, `shipped` or `cancelled`.
-    status: String,
+    pub status: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -44,6 +44,7 @@ pub async fn list_orders(
 
 /// Reads one of your orders by its number, such as ORD-1001.
 #[sezzlee::tool(read_only, tags("orders"), keywords("track", "status"))]
+#[sezzlee::resource("orders://{orderNumber}", name = "order")]
 pub async fn get_order(
     State(db): State<AnyPool>,
     caller: Caller,
@@ -96,9 +97,10 @@ pub async fn place_order(
 }
 
 /// Cancels one of your open orders, and releases its stock.
-#[sezzlee::tool(destructive, tags("orders"))]
+#[sezzlee::tool(destructive, confirm = "Cancel order {orderNumber}?", tags("orders"))]
 pub async fn cancel_order(
     State(db): State<AnyPool>,
+    Extension(subscribers): Extension<Subscribers>,
     caller: Caller,
     Path(number): Path<String>,
 ) -> Result<Json<Order>, ApiError> {
@@ -119,5 +121,14 @@ pub async fn cancel_order(
         .execute(&mut *transaction)
         .await?;
     transaction.commit().await?;
+    subscribers.tell_of(&format!("orders://{number}"));
     Ok(Json(order))
+}
+
+/// The caller's order numbers that begin with what they have typed.
+pub async fn suggest_numbers(db: AnyPool, typed: Completion) -> Result<Vec<String>, sqlx::Error> {
+    let sql = "SELECT number FROM orders WHERE owner = $1 AND substr(number, 1, length($2)) = $2
+               ORDER BY number LIMIT 101";
+    let owner = typed.caller.as_ref().map(Caller::id);
+    sqlx::query_scalar(sql).bind(owner).bind(typed.value.to_uppercase()).fetch_all(&db).await
 }

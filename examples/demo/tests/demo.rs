@@ -2,7 +2,7 @@
 
 use std::{process::Stdio, time::Duration};
 
-use agent_client::{Agent, Generation, family};
+use agent_client::{Agent, Generation, approval, family};
 use serde_json::{Value, json};
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
@@ -16,6 +16,14 @@ load_tool assign_courier               ok    {"properties":["orderNumber","couri
 invoke_tool assign_courier             ok    {"status":200,"body":{"methodId":"e91b3c7f-0d2a-48e5-b6f4-5a1c9d8e2b07","method":"assign_courier","received":{"orderNumber":"ORD-1001","courierCode":"COURIER-7"}}}
 invoke_tool assign_courier + methodId  ok    {"error":"unknown_argument","message":"Unknown argument(s): methodId. Allowed: courierCode, orderNumber.","retryable":false}
 search_tools <member key>              ok    0 results
+"#;
+
+const APPROVAL_TABLE: &str = r#"step                    ok    detail
+place_order             ok    ORD-1004
+cancel_order, declined  ok    Cancel order "ORD-1004"? error: "declined"
+get_order               ok    status: "open"
+cancel_order, approved  ok    Cancel order "ORD-1004"? status: "cancelled"
+get_order               ok    status: "cancelled"
 "#;
 
 struct Demo {
@@ -68,6 +76,15 @@ async fn the_family_scenario_gives_the_documented_answers() {
         let report = family::run(&demo.agent("alice", generation).await).await;
         assert_eq!(report.to_string(), FAMILY_TABLE, "{generation:?}");
         assert!(report.is_ok());
+    }
+}
+
+#[tokio::test]
+async fn the_approval_scenario_cancels_only_with_a_yes() {
+    for generation in [Generation::Stateless, Generation::Handshake] {
+        let demo = Demo::start().await;
+        let report = approval::run(&demo.agent("alice", generation).await).await;
+        assert_eq!(report.to_string(), APPROVAL_TABLE, "{generation:?}");
     }
 }
 
@@ -124,6 +141,8 @@ async fn an_order_reserves_stock_until_its_owner_cancels_it() {
     assert_eq!(call(&bob, "place_order", &forty_kettles).await["error"], "conflict");
     assert_eq!(call(&bob, "list_orders", &kettle).await, json!([]));
 
+    alice.user_approves(true);
+    bob.user_approves(true);
     let order = json!({ "orderNumber": "ORD-1004" });
     assert_eq!(call(&bob, "cancel_order", &order).await["error"], "not_found");
     assert_eq!(call(&alice, "cancel_order", &order).await["status"], "cancelled");

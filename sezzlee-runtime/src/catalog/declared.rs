@@ -1,6 +1,7 @@
 //! The part of the catalog that the program's code decides. A mistake here fails `build()`.
 
 use std::{
+    cmp::Reverse,
     collections::{HashMap, HashSet},
     sync::Arc,
 };
@@ -17,8 +18,9 @@ use crate::{
         Mistake,
     },
     family::{unmatched_everywhere, variant_tools},
+    resource::UriTemplate,
     routes::{Routes, template::sample_uri},
-    spec::{Function, Hints, MemberSource, OperationName, ToolSpec},
+    spec::{Function, Hints, MemberSource, OperationName, TaskSupport, ToolKind, ToolSpec},
     tool::{Bodies, Endpoint, Layout, Origin, PlanCache, Tool},
 };
 
@@ -26,6 +28,10 @@ use crate::{
 pub(super) struct Declared {
     /// The handlers and variants.
     pub(super) tools: Vec<Arc<Tool>>,
+    /// The most specific first.
+    pub(super) resources: Vec<Arc<Tool>>,
+    pub(super) prompts: Vec<Arc<Tool>>,
+    pub(super) has_tasks: bool,
     /// The families whose members come from a source, each with that source's name.
     pub(super) families: Vec<(String, Arc<Endpoint>)>,
     pub(super) warnings: Vec<Diagnostic>,
@@ -86,7 +92,34 @@ impl Declared {
                 .map(|first| Diagnostic::new(OperationLeftOut, &subject, &first.message));
             declared.warnings.extend(left_out);
         }
+        declared.sort_by_kind(mistakes);
+        let offered = || declared.resources.iter().chain(&declared.prompts);
+        mistakes.extend(settings.completers.iter().filter_map(|own| own.mistake(offered())));
         declared
+    }
+
+    /// Takes the resources and prompts out of the tools. Each kind has names of its own.
+    fn sort_by_kind(&mut self, mistakes: &mut Vec<Diagnostic>) {
+        self.resources =
+            self.tools.extract_if(.., |tool| tool.kind() == ToolKind::Resource).collect();
+        self.prompts = self.tools.extract_if(.., |tool| tool.kind() == ToolKind::Prompt).collect();
+        self.prompts.sort_by(|left, right| left.name().cmp(right.name()));
+        self.resources.sort_by_key(|resource| {
+            Reverse(resource.endpoint.uri.as_ref().map(UriTemplate::specificity))
+        });
+
+        let mut owners = HashMap::new();
+        for tool in self.resources.iter().chain(&self.prompts) {
+            let (address, what) = match &tool.endpoint.uri {
+                Some(uri) => (uri.shape(), "the same URIs; change one"),
+                None => (tool.name().to_owned(), "this prompt; rename one with `name = \"..\"`"),
+            };
+            let owner = &tool.endpoint.spec.owner;
+            if let Some(other) = owners.insert(address, owner) {
+                let message = format!("both `{other}` and `{owner}` publish {what}");
+                mistakes.push(Diagnostic::new(NameCollision, tool.name(), message));
+            }
+        }
     }
 
     /// Adds nothing if it has a mistake.
@@ -145,7 +178,10 @@ impl Declared {
         };
         mistakes.extend(unmatched_everywhere(&tools));
         mistakes.extend(self.claim_route(&endpoint));
-        if !endpoint.spec.is_selected {
+        self.has_tasks |= endpoint.spec.task != TaskSupport::Never;
+        let stands_for_its_route =
+            endpoint.spec.kind == ToolKind::Tool || endpoint.spec.is_guarded();
+        if !endpoint.spec.is_selected && stands_for_its_route {
             self.named_routes.insert(shape_of(&endpoint));
         }
         self.tools.extend(tools);
@@ -171,7 +207,7 @@ impl Declared {
     ) -> HashMap<String, String> {
         let mut owners: HashMap<String, String> =
             reserved.iter().map(|&(name, owner)| (name.into(), owner.into())).collect();
-        for tool in &self.tools {
+        for tool in self.tools.iter().filter(|tool| tool.kind() == ToolKind::Tool) {
             let owner = &tool.endpoint.spec.owner;
             if let Some(other) = owners.insert(tool.name().into(), owner.clone()) {
                 let message = format!(

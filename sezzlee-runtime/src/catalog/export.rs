@@ -5,15 +5,18 @@ use std::fmt;
 use serde_json::{Value, json, value::RawValue};
 
 use super::{Catalog, lengths::published_bytes};
-use crate::{errors::DiagnosticCode::ToolNotRouted, spec::Hints, tool::Tool};
+use crate::{
+    errors::DiagnosticCode::ToolNotRouted,
+    spec::{Hints, ToolKind},
+    tool::Tool,
+};
 
 impl Catalog {
-    /// Every tool as indented JSON with sorted keys, which changes only when a tool does.
+    /// Every tool, resource and prompt as indented JSON with sorted keys, which changes only when a tool does.
     ///
     /// Keep it as a test snapshot, and a review shows what agents will see.
     pub fn to_json(&self) -> String {
-        let mut tools: Value =
-            self.0.current.load().tools.iter().map(|tool| export(tool)).collect();
+        let mut tools: Value = self.all().iter().map(|tool| export(tool)).collect();
         tools.sort_all_objects();
         format!("{tools:#}\n")
     }
@@ -23,7 +26,13 @@ fn export(tool: &Tool) -> Value {
     let parse = |schema: &RawValue| serde_json::from_str::<Value>(schema.get()).ok();
     let hints: serde_json::Map<_, _> =
         written(tool.hints()).map(|(name, value)| (name.to_owned(), value.into())).collect();
+    let scopes: Vec<&str> = tool.scopes().collect();
     let mut exported = json!({
+        "kind": (tool.kind() != ToolKind::Tool).then(|| tool.kind().as_str()),
+        "uri": tool.uri(),
+        "confirm": tool.needs_approval().then_some(true),
+        "task": tool.may_be_deferred().then_some(true),
+        "scopes": (!scopes.is_empty()).then_some(scopes),
         "name": tool.name(),
         "title": tool.title(),
         "description": tool.description(),
@@ -61,8 +70,14 @@ impl fmt::Display for Catalog {
             let hints = written(tool.hints()).map(|(name, value)| {
                 if value { name.to_owned() } else { format!("{name} = false") }
             });
+            let marks = [(tool.needs_approval(), "confirm"), (tool.may_be_deferred(), "task")];
+            let hints =
+                hints.chain(marks.into_iter().filter(|mark| mark.0).map(|mark| mark.1.into()));
             [
-                tool.name().to_owned(),
+                match tool.kind() {
+                    ToolKind::Tool => tool.name().to_owned(),
+                    kind => format!("{} {}", kind.as_str(), tool.uri().unwrap_or(tool.name())),
+                },
                 format!("{} {}", tool.method(), tool.route()),
                 hints.collect::<Vec<_>>().join(", "),
                 published_bytes(tool).to_string(),
@@ -71,7 +86,7 @@ impl fmt::Display for Catalog {
         };
         let heading = ["TOOL", "ROUTE", "HINTS", "BYTES", "ARGUMENTS"].map(str::to_owned);
         let rows: Vec<_> =
-            [heading].into_iter().chain(snapshot.tools.iter().map(|tool| row(tool))).collect();
+            [heading].into_iter().chain(self.all().iter().map(|tool| row(tool))).collect();
         let [names, routes, hints, sizes] =
             [0, 1, 2, 3].map(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
         for [name, route, hint, size, arguments] in &rows {

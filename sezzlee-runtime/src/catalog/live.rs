@@ -1,25 +1,30 @@
 //! Starting a catalog, and following it as a front end does.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use arc_swap::ArcSwap;
 use tokio::sync::{Mutex, watch};
 
 use super::{
-    Catalog, Shared, Snapshot, Specs, assemble::Assembler, declared::Declared,
+    Catalog, Completer, Shared, Snapshot, Specs, assemble::Assembler, declared::Declared,
     gather::unmatched_by_all, reload,
 };
 use crate::{
     errors::{
         BuildError, Diagnostic,
         DiagnosticCode::{FamilySourceFailed, FamilyWithoutMembers},
+        Failure,
     },
     family::{Source, Sources},
     limits::Limits,
     routes::Routes,
     search::{AnyEmbedder, Embeddings},
     spec::{ServerWide, ToolSpec},
-    tool::{PlanCache, Publishing},
+    store::Signals,
+    tool::{PlanCache, Publishing, Tool},
 };
 
 /// The builder's settings that concern the catalog.
@@ -33,6 +38,7 @@ pub struct Settings {
     pub server_wide: ServerWide,
     pub allow_unrouted_tools: bool,
     pub sources: Vec<Source>,
+    pub completers: Vec<Completer>,
     pub refresh_every: Option<Duration>,
     /// The names of a front end's search tools. With them, tools are indexed rather than listed.
     pub search_tools: Option<&'static [&'static str]>,
@@ -51,7 +57,7 @@ impl Settings {
 }
 
 /// A front end's hold on the catalog. Programs get a [`Catalog`].
-pub struct LiveCatalog(Catalog);
+pub struct LiveCatalog(pub(super) Catalog);
 
 impl LiveCatalog {
     /// `mistakes` are those that the front end has found; they are reported with the rest.
@@ -82,7 +88,9 @@ impl LiveCatalog {
                 embeddings: embeddings.clone(),
             },
             embeddings,
+            completers: settings.completers,
             changed: watch::Sender::new(()),
+            signals: OnceLock::new(),
         }));
         catalog
             .reload()
@@ -93,7 +101,7 @@ impl LiveCatalog {
             .diagnostics()
             .iter()
             .all(|found| ![FamilySourceFailed, FamilyWithoutMembers].contains(&found.code()));
-        let unmatched = unmatched_by_all(&settings.server_wide, &catalog.tools());
+        let unmatched = unmatched_by_all(&settings.server_wide, &catalog.all());
         if is_complete && !unmatched.is_empty() {
             return Err(BuildError::new(unmatched));
         }
@@ -105,6 +113,29 @@ impl LiveCatalog {
 
     pub fn handle(&self) -> &Catalog {
         &self.0
+    }
+
+    /// Lets [`Catalog::resource_changed`] reach the front end's subscribers.
+    pub fn signal_through(&self, signals: &Arc<Signals>) {
+        _ = self.0.0.signals.set(Arc::clone(signals));
+    }
+
+    /// Whether any tool, now or after a reload, may run as a task.
+    pub fn has_tasks(&self) -> bool {
+        self.0.0.assembler.declared.has_tasks
+    }
+
+    /// The resource that fits a URI best among those that are shown, with the arguments that the
+    /// URI gives it.
+    pub fn resource_at(
+        &self,
+        uri: &str,
+        is_shown: impl Fn(&Tool) -> bool,
+    ) -> Option<(&Arc<Tool>, Result<String, Failure>)> {
+        self.0.resources().iter().find_map(|resource| {
+            let arguments = resource.endpoint.uri.as_ref()?.arguments(uri)?;
+            is_shown(resource).then_some((resource, arguments))
+        })
     }
 
     pub fn snapshot(&self) -> Arc<Snapshot> {

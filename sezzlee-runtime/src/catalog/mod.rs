@@ -1,6 +1,7 @@
 //! The tools that are published now, and how that set changes.
 
 mod assemble;
+mod completion;
 mod declared;
 mod export;
 mod gather;
@@ -9,9 +10,10 @@ mod live;
 mod reload;
 mod snapshot;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use arc_swap::ArcSwap;
+pub use completion::{Argument, Completer, Completion, arguments_of};
 pub use gather::Specs;
 pub use live::{LiveCatalog, Settings};
 pub use reload::Changes;
@@ -23,10 +25,12 @@ use crate::{
     errors::{Diagnostic, ReloadError},
     family::{Member, Sources},
     search::Embeddings,
+    store::Signals,
     tool::Tool,
 };
 pub use crate::{
     family::Source,
+    resource::topic_of,
     schema::MirroredArgument,
     tool::{Publishing, body_schema, mirrored_arguments},
 };
@@ -41,11 +45,15 @@ struct Shared {
     /// Held for a whole reload, which is what serialises them.
     sources: Arc<Mutex<Sources>>,
     embeddings: Option<Arc<Embeddings>>,
+    completers: Vec<Completer>,
     changed: watch::Sender<()>,
+    /// Set once the server has its store.
+    signals: OnceLock<Arc<Signals>>,
 }
 
 impl Catalog {
-    /// Runs every family source again, publishes the result and tells connected clients.
+    /// Runs every family source again, publishes the result, and tells connected clients to list
+    /// again. Call it too when the visibility filter has changed its mind.
     ///
     /// Calls in flight are not affected. A source that fails keeps its last members, which shows in
     /// [`diagnostics`](Self::diagnostics). The reload runs to its end even if this future is
@@ -79,6 +87,29 @@ impl Catalog {
     /// Every current tool, by name, whoever may see it.
     pub fn tools(&self) -> Vec<Arc<Tool>> {
         self.0.current.load().tools.clone()
+    }
+
+    /// Every resource, whoever may see it.
+    pub fn resources(&self) -> &[Arc<Tool>] {
+        &self.0.assembler.declared.resources
+    }
+
+    /// Every prompt, by name, whoever may see it.
+    pub fn prompts(&self) -> &[Arc<Tool>] {
+        &self.0.assembler.declared.prompts
+    }
+
+    /// Tells those who have subscribed to this URI, and may read it, that it has changed. It reaches
+    /// every replica that shares the store, and does not wait for any.
+    pub fn resource_changed(&self, uri: impl AsRef<str>) {
+        if let Some(signals) = self.0.signals.get() {
+            signals.raise(topic_of(uri.as_ref()));
+        }
+    }
+
+    /// Every tool, resource and prompt.
+    pub(crate) fn all(&self) -> Vec<Arc<Tool>> {
+        [&self.0.current.load().tools, self.resources(), self.prompts()].concat()
     }
 
     /// Waits until the embedder has been given every current tool, or has failed.

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     json::quoted,
     spec::{
-        Encoding, FamilySpec, Fill, FillOrigin, Function, Input, InputKind, MemberSource,
+        Confirm, Encoding, FamilySpec, Fill, FillOrigin, Function, Input, InputKind, MemberSource,
         OperationName, ToolSpec, VariantSpec, for_agents,
     },
 };
@@ -23,9 +23,11 @@ pub(crate) fn declared_specs() -> impl Iterator<Item = ToolSpec> {
 }
 
 fn lower(declared: &Declaration) -> ToolSpec {
-    let owned = |texts: &[&str]| texts.iter().map(|&text| text.to_owned()).collect();
     let description = declared.description.map_or_else(|| for_agents(declared.docs), str::to_owned);
     let mut spec = ToolSpec {
+        kind: declared.kind,
+        uri: declared.uri.map(str::to_owned),
+        media_type: declared.media_type.map(str::to_owned),
         title: declared.title.map(str::to_owned),
         hints: declared.hints,
         tags: owned(declared.tags),
@@ -60,6 +62,8 @@ fn lower(declared: &Declaration) -> ToolSpec {
         show_headers: owned(declared.show_headers),
         unchecked_names: declared.unchecked_names,
         scopes: owned(declared.scopes),
+        confirm: declared.confirm.map(Confirm::from).unwrap_or_default(),
+        task: declared.task,
         pinned: declared.pinned,
         skill: declared.skill,
         timeout: declared.timeout_ms.map(Duration::from_millis),
@@ -76,6 +80,10 @@ fn lower(declared: &Declaration) -> ToolSpec {
         }
     }
     spec
+}
+
+fn owned(texts: &[&str]) -> Vec<String> {
+    texts.iter().map(|&text| text.to_owned()).collect()
 }
 
 fn function_name(declared: &Declaration) -> &'static str {
@@ -109,6 +117,8 @@ fn family(declared: &DeclaredFamily) -> FamilySpec {
                 tag: variant.tag.to_owned(),
                 name: variant.name.map(str::to_owned),
                 hints: variant.hints,
+                confirm: variant.confirm.map(Confirm::from).unwrap_or_default(),
+                scopes: owned(variant.scopes),
             });
             MemberSource::Variants(variants.collect())
         }

@@ -12,10 +12,11 @@ pub use extractors::{ToolContext, ToolInput, ToolOutput};
 use linkme::distributed_slice;
 pub(crate) use lower::declared_specs;
 
+pub use crate::resource::uri_template_fault;
 #[cfg(doc)]
 use crate::spec::ToolSpec;
 pub use crate::spec::{
-    Hints, WrittenType,
+    Hints, TaskSupport, ToolKind, WrittenType,
     headers::{Reserved, reserved_as},
 };
 use crate::{
@@ -23,12 +24,15 @@ use crate::{
     spec::{Input, Trial},
 };
 
-/// Every `#[sezzlee::tool]` of the program.
+/// Every tool, resource and prompt that an attribute declares in the program.
 #[distributed_slice]
 pub static SEZZLEE_TOOLS: [Declaration];
 
 /// One annotated handler.
 pub struct Declaration {
+    pub kind: ToolKind,
+    pub uri: Option<&'static str>,
+    pub media_type: Option<&'static str>,
     pub handler: DeclaredHandler,
     /// The handler's path, such as `shop::orders::create`.
     pub function: &'static str,
@@ -61,6 +65,9 @@ pub struct Declaration {
     pub headers: &'static [&'static str],
     pub cookies: &'static [&'static str],
     pub scopes: &'static [&'static str],
+    /// The question is empty where `confirm` is bare.
+    pub confirm: Option<&'static str>,
+    pub task: TaskSupport,
     pub pinned: bool,
     pub skill: bool,
     pub timeout_ms: Option<u64>,
@@ -71,6 +78,9 @@ pub struct Declaration {
 impl Declaration {
     /// The values of unwritten keys, which keeps the expansion short.
     pub const BLANK: Self = Self {
+        kind: ToolKind::Tool,
+        uri: None,
+        media_type: None,
         handler: DeclaredHandler::Plain(TypeId::of::<()>),
         function: "",
         name: "",
@@ -101,6 +111,8 @@ impl Declaration {
         headers: &[],
         cookies: &[],
         scopes: &[],
+        confirm: None,
+        task: TaskSupport::Never,
         pinned: false,
         skill: false,
         timeout_ms: None,
@@ -154,4 +166,6 @@ pub struct DeclaredVariant {
     pub tag: &'static str,
     pub name: Option<&'static str>,
     pub hints: Hints,
+    pub confirm: Option<&'static str>,
+    pub scopes: &'static [&'static str],
 }

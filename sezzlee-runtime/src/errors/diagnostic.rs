@@ -21,6 +21,8 @@ pub enum DiagnosticCode {
     UnsupportedQueryShape,
     /// A family's parameter is not among its endpoint's inputs.
     FamilyParameterUnresolved,
+    /// A resource's URI does not fit its handler, or its route is no `GET`.
+    ResourceUnresolved,
     /// A family names a source that the builder was not given.
     UnknownFamilySource,
     /// Neither `authenticate` nor `allow_anonymous` was called.

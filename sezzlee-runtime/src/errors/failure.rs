@@ -10,6 +10,7 @@ use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use super::excerpt;
+use crate::questions::Ability;
 
 /// Why a call failed, as its agent is told.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
@@ -22,6 +23,9 @@ pub enum ErrorCode {
     ClaimMissing,
     NotReadOnly,
     ToolChanged,
+    Declined,
+    CannotAsk,
+    StaleAnswer,
     ResponseTooLarge,
     InvokeTimeout,
     ResultPending,
@@ -118,6 +122,12 @@ pub struct Details {
     /// The challenges of a 401 or 403, from which an HTTP front end picks one for the client.
     #[serde(skip)]
     pub challenge: Option<HeaderValue>,
+    /// What the client would need for the call to go on.
+    #[serde(skip)]
+    pub lacks: Option<Ability>,
+    /// Whether the handler panicked, rather than answered.
+    #[serde(skip)]
+    pub is_crash: bool,
 }
 
 impl Failure {
@@ -137,6 +147,8 @@ impl Failure {
             retry_after_seconds: None,
             reference: None,
             challenge: None,
+            lacks: None,
+            is_crash: false,
         }))
     }
 
@@ -174,6 +186,11 @@ impl Failure {
     /// Its size as an agent gets it.
     pub(crate) fn json_len(&self) -> usize {
         serde_json::to_vec(self).map_or(0, |json| json.len())
+    }
+
+    pub fn retry_soon(mut self) -> Self {
+        (self.retryable, self.retry_after_seconds) = (true, Some(1));
+        self
     }
 
     pub(crate) fn with_status(mut self, status: StatusCode) -> Self {

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::{
     schema::{self, Document, SchemaError},
-    spec::Hints,
+    spec::{Confirm, Hints},
 };
 
 /// One method behind a dispatching endpoint, published as a tool of its own.
@@ -24,6 +24,7 @@ pub struct Member {
     pub(crate) tags: Vec<String>,
     pub(crate) keywords: Vec<String>,
     pub(crate) scopes: Vec<String>,
+    pub(crate) confirm: Confirm,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -62,6 +63,7 @@ impl Member {
             tags: Vec::new(),
             keywords: Vec::new(),
             scopes: Vec::new(),
+            confirm: Confirm::default(),
         }
     }
 
@@ -117,6 +119,13 @@ impl Member {
     /// Adds keywords to the endpoint's. Keywords only rank a search.
     pub fn keywords(mut self, keywords: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.keywords.extend(keywords.into_iter().map(Into::into));
+        self
+    }
+
+    /// Has a person approve each call: `true`, or a question such as `"Refund {amount}?"`. Where its
+    /// endpoint says `confirm`, `false` changes nothing.
+    pub fn confirm(mut self, confirm: impl Into<Confirm>) -> Self {
+        self.confirm = confirm.into();
         self
     }
 

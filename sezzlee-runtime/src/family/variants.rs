@@ -14,7 +14,7 @@ use crate::{
 };
 
 pub(crate) struct Variant {
-    tag: String,
+    pub(crate) tag: String,
     pub(crate) description: String,
     pub(crate) body: Body,
 }

@@ -42,6 +42,12 @@ impl Progress {
         self.send(ProgressUpdate { done, total, message: Some(message) });
     }
 
+    /// Whether the client has cancelled a task, or a call whose progress it followed. A write is
+    /// never stopped from outside, so a long one can look at this between its steps.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.as_ref().is_some_and(mpsc::Sender::is_closed)
+    }
+
     fn send(&self, mut update: ProgressUpdate) {
         update.total = update.total.filter(|total| total.is_finite());
         if let Some(sender) = &self.0

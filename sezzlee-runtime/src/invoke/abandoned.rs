@@ -1,6 +1,6 @@
 //! A write that goes on after its deadline, or after its caller has gone.
 
-use std::{panic::AssertUnwindSafe, sync::Arc};
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use futures_util::{FutureExt, future::join};
 use tokio::{sync::oneshot, time::timeout};
@@ -17,6 +17,8 @@ use crate::{
 pub(super) struct AbandonedWrite {
     pub(super) tool: Arc<Tool>,
     pub(super) limits: Limits,
+    /// How long it may run on.
+    pub(super) grace: Duration,
     pub(super) responding: Responding,
     pub(super) report: Report,
     pub(super) _leases: [Lease; 2],
@@ -35,7 +37,7 @@ impl AbandonedWrite {
     /// Runs it to its end for nobody.
     pub(super) async fn finish(mut self) {
         let handling = AssertUnwindSafe(self.responding.await_head()).catch_unwind();
-        match timeout(self.limits.abandoned_write_timeout, handling).await {
+        match timeout(self.grace, handling).await {
             Ok(Ok(())) => {}
             Ok(Err(panic)) => {
                 return self
@@ -60,15 +62,25 @@ impl AbandonedWrite {
         Collection { results, capacity, reader, key, owner }: Collection,
         announced: oneshot::Sender<Result<(), StoreError>>,
     ) {
-        let announcing = results.announce(key, &self.tool, &owner).map(|announcement| {
+        let (finished, mut has_finished) = oneshot::channel::<()>();
+        let announcing = async {
+            let announcement = results.announce(key, &self.tool, &owner).await;
             let is_announced = announcement.is_ok();
-            announced.send(announcement).is_ok() && is_announced
-        });
-        let running = self.responding.run(&self.tool, &reader, &capacity, owner.party);
-        let grace = self.limits.abandoned_write_timeout;
+            let is_awaited = announced.send(announcement).is_ok() && is_announced;
+            // A task may run for longer than one announcement lasts.
+            let period = self.limits.abandoned_write_timeout.max(Duration::from_secs(1));
+            while is_awaited && timeout(period, &mut has_finished).await.is_err() {
+                _ = results.announce(key, &self.tool, &owner).await;
+            }
+            is_awaited
+        };
+        let running = async {
+            let _until_finished = finished;
+            let running = self.responding.run(&self.tool, &reader, &capacity, owner.party);
+            timeout(self.grace, AssertUnwindSafe(running).catch_unwind()).await
+        };
         // The handler does not wait for the store, and may hold a lock.
-        let (is_awaited, attempt) =
-            join(announcing, timeout(grace, AssertUnwindSafe(running).catch_unwind())).await;
+        let (is_awaited, attempt) = join(announcing, running).await;
 
         let result = match attempt {
             Ok(Ok(result)) => result,
@@ -84,18 +96,20 @@ impl AbandonedWrite {
 
     fn dropped(&self) -> Failure {
         self.log_dropped();
-        let consequence = if self.responding.was_applied(&self.tool) {
+        let consequence = if self.tool.hints().is_read_only() {
+            "Ask for less."
+        } else if self.responding.was_applied(&self.tool) {
             "It was applied, but its result did not arrive in full; do not repeat it."
         } else {
             "It may have been applied; check before repeating it."
         };
-        let grace = self.limits.abandoned_write_timeout;
+        let grace = self.grace;
         let message = format!("The call was stopped {grace:?} after its deadline. {consequence}");
         Failure::new(ErrorCode::InvokeTimeout, message)
     }
 
     fn log_dropped(&self) {
-        let (tool, grace) = (self.tool.name(), self.limits.abandoned_write_timeout);
+        let (tool, grace) = (self.tool.name(), self.grace);
         tracing::error!(
             tool,
             "a write still ran {grace:?} after its caller had gone, and was dropped"

@@ -2,13 +2,14 @@
 
 mod abandoned;
 mod backend;
+mod consult;
 mod exchange;
 mod forward;
 mod outcome;
 mod report;
 mod responding;
 
-use std::{panic::AssertUnwindSafe, pin::pin, sync::Arc, time::Duration};
+use std::{ops::ControlFlow, sync::Arc, time::Duration};
 
 use axum::{
     extract::Request,
@@ -16,29 +17,33 @@ use axum::{
 };
 pub use backend::Backend;
 pub use forward::{Forwarding, TraceContext};
-use futures_util::FutureExt;
 pub use outcome::Outcome;
-pub use report::{CallEnding, CallObserver, CallRecord};
+pub use report::{Approval, CallEnding, CallObserver, CallRecord};
 use tokio::time::{Instant, timeout};
 use tracing::{Instrument, Span};
 
-use self::{exchange::Exchange, report::Report};
+use self::{
+    exchange::{Ending, Exchange},
+    report::Report,
+};
 pub use crate::{
     arguments::TypedArguments,
-    handler::{Block, ProgressUpdate, progress_channel},
+    handler::{Block, ProgressUpdate, Role, progress_channel},
     limits::{Capacity, Lease, Party, Pool},
     results::{
         Delivery, Head, Payload, ReadRequest, Reading, ResultStore, Select, Selection, Structured,
         Success, Terms,
     },
+    tool::redaction_of,
 };
 use crate::{
     errors::{ErrorCode, Failure},
     handler::{Caller, Progress},
-    limits::{Effort, Limits, Unfinished, within},
+    limits::{Effort, Limits, Unfinished},
+    questions::{Abilities, OpenRound, Questions, Replies, Transcript},
     request,
     results::{Reader, Verdict},
-    store::{AnyStore, Owner, Records},
+    store::{AnyStore, Owner, Records, Signals},
     tool::Tool,
 };
 
@@ -57,6 +62,12 @@ pub struct Call<'a> {
     pub span: Span,
 }
 
+impl Call<'_> {
+    fn owner(&self) -> Owner {
+        Owner { caller: self.caller.cloned(), party: self.party }
+    }
+}
+
 #[derive(Default)]
 pub struct CallOptions<'a> {
     pub terms: Terms,
@@ -64,6 +75,12 @@ pub struct CallOptions<'a> {
     pub refusal: Option<Failure>,
     pub progress: Option<Progress>,
     pub trace: TraceContext<'a>,
+    /// How the client can reach its user.
+    pub abilities: Abilities,
+    /// What that user has said to the questions of an earlier call.
+    pub replies: Option<Box<Replies>>,
+    /// Whether no request waits for it, so that it may take as long as a task.
+    pub is_deferred: bool,
 }
 
 pub struct Invoker {
@@ -71,7 +88,10 @@ pub struct Invoker {
     limits: Limits,
     forwarding: Forwarding,
     capacity: Arc<Capacity>,
+    records: Arc<Records>,
+    signals: Arc<Signals>,
     results: Arc<ResultStore>,
+    questions: Questions,
     observer: Option<CallObserver>,
 }
 
@@ -84,9 +104,34 @@ impl Invoker {
         store: Option<AnyStore>,
     ) -> Self {
         let capacity = Arc::new(Capacity::new(&limits));
+        let records = Arc::new(Records::new(store, &limits));
+        let signals = Arc::new(Signals::new(Arc::clone(&records)));
         let results =
-            ResultStore::new(Arc::new(Records::new(store, &limits)), Arc::clone(&capacity), limits);
-        Self { backend, limits, forwarding, capacity, results: Arc::new(results), observer }
+            Arc::new(ResultStore::new(Arc::clone(&records), Arc::clone(&capacity), limits));
+        let questions = Questions::new(Arc::clone(&records), Arc::clone(&signals), &limits);
+        Self {
+            backend,
+            limits,
+            forwarding,
+            capacity,
+            records,
+            signals,
+            results,
+            questions,
+            observer,
+        }
+    }
+
+    pub fn records(&self) -> &Records {
+        &self.records
+    }
+
+    pub fn signals(&self) -> &Arc<Signals> {
+        &self.signals
+    }
+
+    pub fn questions(&self) -> &Questions {
+        &self.questions
     }
 
     pub fn results(&self) -> &ResultStore {
@@ -106,58 +151,70 @@ impl Invoker {
         self.limits.max_nesting()
     }
 
-    /// Waits until no handler is running, those whose caller has gone included.
+    /// Waits until no task or handler is running, those whose caller has gone included.
     pub async fn idle(&self) {
+        self.capacity.tasks.emptied().await;
         self.capacity.calls.emptied().await;
     }
 
     /// Dropping the future stops a read-only tool; any other runs to its end once it has begun.
     pub async fn invoke(&self, mut call: Call<'_>) -> Outcome {
-        let report = Report::start(&call, self.observer.as_ref());
+        let mut report = Report::start(&call, self.observer.as_ref());
         let span = std::mem::replace(&mut call.span, Span::none());
-        let deadline = call.tool.timeout().unwrap_or(self.limits.call_timeout);
+        let deadline = if call.options.is_deferred {
+            self.limits.task_timeout
+        } else {
+            call.tool.timeout().unwrap_or(self.limits.call_timeout)
+        };
         let leases = match self.admit(&mut call) {
             Ok(leases) => leases,
-            Err(failure) => return report.refused(failure),
+            Err(failure) => return report.ended(Outcome::Failed(failure)),
         };
 
+        // Every rare step is boxed, because each call would otherwise carry room for it.
         let (prepared, time_left) = match span.in_scope(|| self.prepare_inline(&call)) {
             Some(prepared) => (prepared, deadline),
             None => {
                 let started = Instant::now();
                 let preparing = self.prepare_off_worker(&call).instrument(span.clone());
-                // Boxed, because every call would otherwise carry room for this.
                 let prepared = Box::pin(timeout(deadline, preparing)).await;
                 let prepared = prepared.unwrap_or_else(|_| Err(unchecked_in_time(deadline)));
                 (prepared, deadline.saturating_sub(started.elapsed()))
             }
         };
-        let mut exchange = match prepared {
-            Ok(mut request) => {
-                self.hand_over(&mut call, &mut request);
-                Exchange::begin(self, call.tool, request, leases, report)
-            }
-            Err(failure) => return report.refused(failure),
+        let mut request = match prepared {
+            Ok(request) => request,
+            Err(failure) => return report.ended(Outcome::Failed(failure)),
         };
+        let mut transcript = Transcript::default();
+        if call.tool.needs_approval() || call.options.replies.is_some() {
+            match Box::pin(self.consult(&mut call, &mut report)).await {
+                ControlFlow::Continue(heard) => transcript = heard,
+                ControlFlow::Break(outcome) => return report.ended(outcome),
+            }
+        }
 
+        let round = OpenRound::new(transcript, call.options.abilities);
+        request.extensions_mut().insert(round.share());
+        self.hand_over(&mut call, &mut request);
+        let mut exchange = Exchange::begin(self, &call, request, leases, report);
         let terms = std::mem::take(&mut call.options.terms);
         let reader = Reader::new(Arc::clone(call.tool), terms, &self.limits);
-        let result = {
-            // Pinned first, so that its wrappers hold a pointer and not a copy.
-            let running = pin!(exchange.run(&reader, call.party));
-            let contained = AssertUnwindSafe(running).catch_unwind().instrument(span);
-            within(time_left, pin!(contained)).await
-        };
-
-        // Only these two touch the store. They are boxed, so that a plain call has no room for them.
-        let owner = || Owner { caller: call.caller.cloned(), party: call.party };
-        match result.map(|attempt| exchange.finish(attempt)) {
-            Some(Ok(Verdict::Delivered(success))) => Outcome::Done(success),
-            Some(Ok(Verdict::Held(held))) => {
-                Outcome::Failed(Box::pin(self.results.keep(*held, call.tool, &owner())).await)
+        match exchange.run(&reader, &round, call.party, time_left, span).await {
+            Ending::Finished(Ok(Verdict::Delivered(success))) => Outcome::Done(success),
+            Ending::Finished(Ok(Verdict::Held(held))) => {
+                Outcome::Failed(Box::pin(self.results.keep(*held, call.tool, &call.owner())).await)
             }
-            Some(Err(failure)) => Outcome::Failed(failure),
-            None => Outcome::Failed(Box::pin(exchange.time_out(deadline, reader, owner())).await),
+            Ending::Finished(Err(failure)) => Outcome::Failed(failure),
+            Ending::Late => {
+                drop(round);
+                Outcome::Failed(Box::pin(exchange.time_out(deadline, reader, call.owner())).await)
+            }
+            Ending::Questioned => {
+                let (questions, transcript) = round.into_questions();
+                let asked = Box::pin(self.inquire(&call, questions, transcript, false)).await;
+                exchange.ended(asked.unwrap_or_else(Outcome::Failed))
+            }
         }
     }
 
@@ -242,9 +299,7 @@ impl Invoker {
 }
 
 fn busy(message: &str) -> Failure {
-    let mut failure = Failure::new(ErrorCode::RateLimited, message);
-    failure.retry_after_seconds = Some(1);
-    failure
+    Failure::new(ErrorCode::RateLimited, message).retry_soon()
 }
 
 fn unchecked_in_time(deadline: Duration) -> Failure {

@@ -1,8 +1,10 @@
-use crate::{errors::Failure, results::Success};
+use crate::{errors::Failure, questions::Inquiry, results::Success};
 
 /// What came of a call. Each front end renders it in one `match`.
 #[derive(Debug)]
 pub enum Outcome {
     Done(Success),
     Failed(Failure),
+    /// It goes on only as a new call that brings a person's replies.
+    NeedsInput(Inquiry),
 }

@@ -17,9 +17,14 @@ use crate::{
     tool::Tool,
 };
 
-pub type CallObserver = Arc<dyn Fn(&CallRecord<'_>) + Send + Sync>;
+/// The app's hook for finished calls.
+#[derive(Clone)]
+pub struct CallObserver {
+    pub hook: Arc<dyn Fn(&CallRecord<'_>) + Send + Sync>,
+    pub sees_arguments: bool,
+}
 
-/// A finished call, for audit and metrics. It holds no arguments, results or credentials.
+/// A finished call, for audit and metrics. It holds no results or credentials.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct CallRecord<'a> {
@@ -29,8 +34,13 @@ pub struct CallRecord<'a> {
     pub caller: Option<&'a Caller>,
     /// How the call ended.
     pub ending: CallEnding,
-    /// The same for a log: `success`, the error's code, or `cancelled`.
+    /// The same for a log: `success`, the error's code, `input_required` or `cancelled`.
     pub outcome: &'static str,
+    /// What a person decided about it, if they were asked to approve it.
+    pub approval: Option<Approval>,
+    /// The arguments as the agent sent them, in JSON. Only the hook of `on_call_with_arguments` gets
+    /// them.
+    pub arguments: Option<&'a str>,
     /// The HTTP status of the handler's response, if there was one.
     pub status: Option<u16>,
     /// The time from the arguments' arrival to the outcome.
@@ -52,6 +62,8 @@ pub enum CallEnding {
     Success,
     /// The call was refused, or its handler failed.
     Failure(ErrorCode),
+    /// It put a question to the user. Their answer comes with a call of its own.
+    InputRequired,
     /// It was stopped before it had an outcome.
     Cancelled,
 }
@@ -61,9 +73,19 @@ impl CallEnding {
         match self {
             Self::Success => "success",
             Self::Failure(code) => code.as_str(),
+            Self::InputRequired => "input_required",
             Self::Cancelled => "cancelled",
         }
     }
+}
+
+/// A person's decision on a call of a tool with `confirm`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Approval {
+    /// They approved it.
+    Given,
+    /// They declined, or dismissed the question.
+    Refused,
 }
 
 /// `None` if nobody listens.
@@ -75,6 +97,8 @@ struct Listened {
     caller: Option<Caller>,
     span: Span,
     observer: Option<CallObserver>,
+    approval: Option<Approval>,
+    arguments: Option<String>,
     started: Instant,
     is_made: bool,
 }
@@ -87,6 +111,10 @@ impl Report {
                 caller: call.caller.cloned(),
                 span: call.span.clone(),
                 observer: observer.cloned(),
+                approval: None,
+                arguments: observer
+                    .is_some_and(|observer| observer.sees_arguments)
+                    .then(|| call.arguments.unwrap_or("{}").to_owned()),
                 started: Instant::now(),
                 is_made: false,
             })
@@ -97,10 +125,20 @@ impl Report {
         self.0.as_ref().map_or_else(Span::none, |report| report.span.clone())
     }
 
-    /// Ends a call that never reached the backend.
-    pub(super) fn refused(mut self, failure: Failure) -> Outcome {
-        self.fail(&failure);
-        Outcome::Failed(failure)
+    pub(super) fn note(&mut self, approval: Approval) {
+        if let Some(report) = &mut self.0 {
+            report.approval = Some(approval);
+        }
+    }
+
+    /// Ends a call that has no response from the backend.
+    pub(super) fn ended(mut self, outcome: Outcome) -> Outcome {
+        match (&outcome, &mut self.0) {
+            (Outcome::Failed(failure), _) => self.fail(failure),
+            (_, Some(report)) => report.make(CallEnding::InputRequired, None),
+            (_, None) => {}
+        }
+        outcome
     }
 
     pub(super) fn finish(&mut self, result: &Result<Verdict, Failure>) {
@@ -139,7 +177,7 @@ impl Listened {
         self.span
             .record("sezzlee.outcome", outcome)
             .record("sezzlee.duration_ms", duration.as_secs_f64() * 1e3);
-        if ending != CallEnding::Success {
+        if !matches!(ending, CallEnding::Success | CallEnding::InputRequired) {
             self.span.record("error.type", outcome).record("otel.status_code", "ERROR");
         }
         if let Some(observer) = &self.observer {
@@ -148,11 +186,13 @@ impl Listened {
                 caller: self.caller.as_ref(),
                 ending,
                 outcome,
+                approval: self.approval,
+                arguments: self.arguments.as_deref(),
                 status,
                 duration,
             };
             // The handler has run, so the agent must still learn the outcome.
-            if catch_unwind(AssertUnwindSafe(|| observer(&record))).is_err() {
+            if catch_unwind(AssertUnwindSafe(|| (observer.hook)(&record))).is_err() {
                 tracing::error!(parent: &self.span, "the `on_call` hook panicked");
             }
         }

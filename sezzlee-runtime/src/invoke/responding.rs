@@ -165,6 +165,7 @@ impl Responding {
     pub(super) fn fault(&self, tool: &Tool, detail: &str) -> Failure {
         let mut failure =
             Failure::internal(tool.name(), StatusCode::INTERNAL_SERVER_ERROR, &detail);
+        failure.is_crash = true;
         if self.was_applied(tool) {
             failure.message.push_str(" The call was applied; do not repeat it.");
         }

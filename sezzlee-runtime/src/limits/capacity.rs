@@ -22,7 +22,8 @@ const UNCOUNTED_BYTES: usize = 16 * KIB;
 const CHECKED_FRACTION: usize = 8;
 
 pub struct Capacity {
-    pub(crate) calls: Pool,
+    pub calls: Pool,
+    pub tasks: Pool,
     pub streams: Pool,
     pub bytes: Pool,
     pub(crate) offload: Offload,
@@ -38,6 +39,7 @@ impl Capacity {
         let bytes = limits.bytes_in_flight.max(one_call);
         Self {
             calls: Pool::new(limits.calls_in_flight, share, 0),
+            tasks: Pool::new(limits.running_tasks, share, 0),
             streams: Pool::new(limits.open_streams, share, 0),
             bytes: Pool::new(bytes, share, UNCOUNTED_BYTES),
             offload: Offload::new(bytes / CHECKED_FRACTION),

@@ -46,6 +46,15 @@ pub struct Limits {
     pub response_read_bytes: usize,
     /// How long a stored result can be read. 15 minutes by default.
     pub result_lifetime: Duration,
+    /// How long a person has to answer a question, and so how long an approval is good. 5 minutes by
+    /// default.
+    pub question_lifetime: Duration,
+    /// How many calls of one caller may wait for a person's answer, on each replica. 64 by default.
+    pub pending_questions: usize,
+    /// How long the handler of a tool with `task` may run. 1 hour by default.
+    pub task_timeout: Duration,
+    /// How many tasks may be unfinished at once. 256 by default.
+    pub running_tasks: usize,
     /// What the default store, which is in memory, may hold. 128 MiB by default.
     pub store_bytes: usize,
     /// How long the store may take over one request. 5 s by default.
@@ -95,6 +104,10 @@ impl Default for Limits {
             result_media_bytes: 4 * MIB,
             response_read_bytes: 16 * MIB,
             result_lifetime: Duration::from_secs(15 * 60),
+            question_lifetime: Duration::from_secs(5 * 60),
+            pending_questions: 64,
+            task_timeout: Duration::from_secs(60 * 60),
+            running_tasks: 256,
             store_bytes: 128 * MIB,
             store_timeout: Duration::from_secs(5),
             event_bytes: MIB,

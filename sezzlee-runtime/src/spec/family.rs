@@ -1,6 +1,6 @@
 //! What is said about a family.
 
-use super::Hints;
+use super::{Confirm, Hints};
 
 #[derive(Clone)]
 pub(crate) struct FamilySpec {
@@ -24,4 +24,6 @@ pub(crate) struct VariantSpec {
     pub(crate) tag: String,
     pub(crate) name: Option<String>,
     pub(crate) hints: Hints,
+    pub(crate) confirm: Confirm,
+    pub(crate) scopes: Vec<String>,
 }

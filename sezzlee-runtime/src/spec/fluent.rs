@@ -5,7 +5,8 @@ use std::time::Duration;
 use schemars::{JsonSchema, SchemaGenerator};
 
 use super::{
-    FamilySpec, Fill, FillValue, Input, InputKind, ListStyle, MemberSource, ToolSpec, WrittenType,
+    Confirm, FamilySpec, Fill, FillValue, Input, InputKind, ListStyle, MemberSource, TaskSupport,
+    ToolKind, ToolSpec, WrittenType,
 };
 
 impl ToolSpec {
@@ -188,6 +189,37 @@ impl ToolSpec {
     /// Adds OAuth scopes, all of which a caller must have.
     pub fn scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.scopes.extend(scopes.into_iter().map(Into::into));
+        self
+    }
+
+    /// Has a person approve each call: `true`, or a question such as `"Cancel order {id}?"`.
+    pub fn confirm(mut self, confirm: impl Into<Confirm>) -> Self {
+        self.confirm = confirm.into();
+        self
+    }
+
+    /// Lets a client run it as a task: `true`, or [`TaskSupport::Required`].
+    pub fn task(mut self, task: impl Into<TaskSupport>) -> Self {
+        self.task = task.into();
+        self
+    }
+
+    /// Makes it a resource in place of a tool. The variables of `uri`, such as `orders://{id}`, are
+    /// its arguments.
+    pub fn resource(mut self, uri: impl Into<String>) -> Self {
+        (self.kind, self.uri) = (ToolKind::Resource, Some(uri.into()));
+        self
+    }
+
+    /// Sets the media type under which a resource is listed.
+    pub fn media_type(mut self, media_type: impl Into<String>) -> Self {
+        self.media_type = Some(media_type.into());
+        self
+    }
+
+    /// Makes it a prompt in place of a tool.
+    pub fn prompt(mut self) -> Self {
+        (self.kind, self.uri) = (ToolKind::Prompt, None);
         self
     }
 

@@ -1,5 +1,6 @@
 //! What is said about a tool, however it was declared.
 
+mod confirm;
 mod docs;
 mod family;
 mod fill;
@@ -8,12 +9,15 @@ pub mod headers;
 mod hints;
 mod input;
 mod interface;
+mod kind;
 mod location;
 mod server_wide;
 
 use std::{any::TypeId, sync::Arc, time::Duration};
 
+pub use confirm::Confirm;
 pub(crate) use docs::for_agents;
+pub use kind::{TaskSupport, ToolKind};
 
 pub(crate) use family::{FamilySpec, MemberSource, VariantSpec};
 pub(crate) use fill::{Fill, FillOrigin};
@@ -45,6 +49,10 @@ pub(crate) enum Function {
 #[derive(Clone)]
 #[must_use]
 pub struct ToolSpec {
+    pub(crate) kind: ToolKind,
+    /// The URI template of a resource.
+    pub(crate) uri: Option<String>,
+    pub(crate) media_type: Option<String>,
     pub(crate) name: String,
     pub(crate) title: Option<String>,
     pub(crate) description: String,
@@ -93,6 +101,8 @@ pub struct ToolSpec {
     pub(crate) from_server: ServerWide,
 
     pub(crate) scopes: Vec<String>,
+    pub(crate) confirm: Confirm,
+    pub(crate) task: TaskSupport,
     pub(crate) pinned: bool,
     pub(crate) skill: bool,
     pub(crate) timeout: Option<Duration>,
@@ -104,6 +114,9 @@ impl ToolSpec {
     /// A tool of which nothing else is said yet.
     pub(crate) fn new(owner: String, name: String, description: String) -> Self {
         Self {
+            kind: ToolKind::Tool,
+            uri: None,
+            media_type: None,
             name,
             title: None,
             description,
@@ -137,6 +150,8 @@ impl ToolSpec {
             show_headers: Vec::new(),
             unchecked_names: false,
             scopes: Vec::new(),
+            confirm: Confirm::default(),
+            task: TaskSupport::Never,
             pinned: false,
             skill: false,
             timeout: None,
@@ -147,6 +162,15 @@ impl ToolSpec {
 
     pub(crate) fn interface(&self) -> Option<&Interface> {
         self.interface.as_ref()?.as_deref().ok()
+    }
+
+    /// Whether it says of itself that something is to be kept from agents.
+    pub(crate) fn is_guarded(&self) -> bool {
+        self.subtracted().any(|(name, _)| !self.may_lack(name))
+            || self.hide_output.len() > self.from_server.hide_output.len()
+            || !self.show_output.is_empty()
+            || !self.scopes.is_empty()
+            || self.confirm.is_needed
     }
 
     /// Whether this name of `hide` or `fill` is the server's rather than its own.

@@ -5,6 +5,7 @@ mod memory;
 mod records;
 #[cfg(feature = "redis")]
 mod redis;
+mod signals;
 
 use std::time::Duration;
 
@@ -12,6 +13,7 @@ use axum::{BoxError, body::Bytes};
 pub(crate) use expiry::Expiry;
 use futures_util::{FutureExt, future::BoxFuture};
 pub use records::{Key, Owner, Records};
+pub use signals::{Listener, Signals};
 
 #[cfg(feature = "redis")]
 pub use self::redis::RedisStore;
@@ -45,6 +47,21 @@ pub enum StoreError {
     /// It cannot be reached, or has failed. The cause is logged, and never shown to an agent.
     #[error("the store is unavailable: {0}")]
     Unavailable(BoxError),
+}
+
+/// Waits out a short outage, for what exists nowhere else. A full store is not waited for.
+pub async fn persistently<F>(put: impl Fn() -> F) -> Result<(), StoreError>
+where
+    F: Future<Output = Result<(), StoreError>>,
+{
+    for seconds in [1, 2, 4, 8, 15] {
+        match put().await {
+            Err(StoreError::Unavailable(_)) => {}
+            outcome => return outcome,
+        }
+        tokio::time::sleep(Duration::from_secs(seconds)).await;
+    }
+    put().await
 }
 
 /// An app's store, whatever its type.

@@ -5,8 +5,12 @@ use std::{borrow::Cow, fmt, panic::AssertUnwindSafe, time::Duration};
 
 use axum::body::Bytes;
 use futures_util::FutureExt;
-use serde::{Deserialize, Serialize};
+use serde::{
+    Deserialize, Deserializer, Serialize, Serializer,
+    de::{self, DeserializeOwned},
+};
 use uuid::Uuid;
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::{AnyStore, StoreError, memory::MemoryStore};
 use crate::{
@@ -20,12 +24,26 @@ use crate::{
 const FORMAT: u32 = 1;
 
 /// The unguessable name of a record, as an agent may be given it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Key(Uuid);
 
 impl Key {
     pub fn random() -> Self {
         Self(Uuid::new_v4())
+    }
+
+    /// The one key of a name that every replica knows. It is no secret.
+    pub fn of(name: &str) -> Self {
+        Self(Uuid::from_u128(xxh3_128(name.as_bytes())))
+    }
+
+    /// Which of `count` equal groups it falls in.
+    pub fn shard(self, count: usize) -> usize {
+        (self.halves().1 % count as u64) as usize
+    }
+
+    pub(crate) fn halves(self) -> (u64, u64) {
+        self.0.as_u64_pair()
     }
 
     /// Gives `None` for a text that no key is written as.
@@ -44,6 +62,19 @@ impl fmt::Display for Key {
     }
 }
 
+impl Serialize for Key {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Key {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::parse(&String::deserialize(deserializer)?)
+            .ok_or_else(|| de::Error::custom("not a key"))
+    }
+}
+
 /// Whose a record is. Among anonymous callers, it belongs to whoever knows its key.
 #[derive(Clone)]
 pub struct Owner {
@@ -58,6 +89,9 @@ struct Label<'a> {
 }
 
 impl Owner {
+    /// Of the records that are the server's own.
+    pub(super) const NOBODY: Self = Self { caller: None, party: Party::EVERYONE };
+
     fn label(&self) -> Label<'_> {
         Label { format: FORMAT, caller: self.caller.as_ref().map(|caller| caller.id().into()) }
     }
@@ -88,6 +122,35 @@ impl Records {
             None => Backing::Memory(MemoryStore::new(limits)),
         };
         Self { backing, timeout: limits.store_timeout }
+    }
+
+    /// Whether other processes may use the same store.
+    pub fn is_shared(&self) -> bool {
+        matches!(self.backing, Backing::Given(_))
+    }
+
+    pub async fn put_json(
+        &self,
+        kind: &str,
+        key: Key,
+        owner: &Owner,
+        content: &impl Serialize,
+        lifetime: Duration,
+    ) -> Result<(), StoreError> {
+        let mut json = Vec::new();
+        push_json(&mut json, content);
+        self.put(kind, key, owner, &json, lifetime).await
+    }
+
+    /// A record that is no `T` counts as absent.
+    pub async fn get_json<T: DeserializeOwned>(
+        &self,
+        kind: &str,
+        key: Key,
+        owner: &Owner,
+    ) -> Result<Option<T>, StoreError> {
+        let json = self.get(kind, key, owner).await?;
+        Ok(json.and_then(|json| serde_json::from_slice(&json).ok()))
     }
 
     pub async fn put(

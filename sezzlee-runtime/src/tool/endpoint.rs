@@ -6,12 +6,13 @@ use axum::http::{HeaderName, Method};
 use jsonschema::JsonType;
 
 use super::{
-    Body, Location, PlanCache, flattened,
+    Body, Location, PlanCache, Tool, flattened,
     locations::{add_described, named_strings},
     output::{OutputSchema, Shown, describe_output},
     parameters::type_captures,
     query::{list_style, query_fields},
     trial::{TextType, check_aliases, check_json_type, check_text_type},
+    usage,
 };
 use crate::{
     errors::{
@@ -23,9 +24,10 @@ use crate::{
     },
     family::{KeyParameter, Variant, variants},
     redact::Redactor,
+    resource::UriTemplate,
     routes::{Routes, template::Route},
     schema::{self, Document, FieldPaths, FillSet, Node, SchemaFn, SchemaStyle},
-    spec::{Encoding, Input, InputKind, MemberSource, ToolSpec, WrittenType, headers},
+    spec::{Encoding, Input, InputKind, MemberSource, ToolKind, ToolSpec, WrittenType, headers},
 };
 
 /// The builder's settings that shape tools.
@@ -37,12 +39,19 @@ pub struct Publishing {
     pub forwarded_headers: Vec<HeaderName>,
     /// The keyword by which a schema asks clients to repeat an argument in a header.
     pub mirror_keyword: Option<&'static str>,
+    /// A person must approve the calls of each tool for which one of these holds.
+    pub confirm_when: Vec<ToolRule>,
 }
+
+type ToolRule = Arc<dyn Fn(&Tool) -> bool + Send + Sync>;
 
 pub(crate) struct Endpoint {
     pub(crate) spec: ToolSpec,
     pub(crate) method: Method,
     pub(crate) route: Route,
+    /// That of a resource.
+    pub(crate) uri: Option<UriTemplate>,
+    pub(super) confirm_when: Vec<ToolRule>,
     pub(super) style: SchemaStyle,
     pub(super) mirror_keyword: Option<&'static str>,
     /// In the order of [`Location::PARAMETERS`].
@@ -73,7 +82,7 @@ pub(crate) enum Bodies {
 impl Endpoint {
     /// Gives every mistake that does not follow from another.
     pub(crate) fn new(
-        spec: ToolSpec,
+        mut spec: ToolSpec,
         routes: &Routes,
         publishing: &Publishing,
         plans: &Arc<PlanCache>,
@@ -119,11 +128,21 @@ impl Endpoint {
         ];
         let any_method =
             if matches!(bodies, Bodies::Own(None)) { Method::GET } else { Method::POST };
+        let method = address.method.unwrap_or(any_method);
+        let uri = usage::uri_template(&spec, &method).map_err(|mistake| vec![mistake])?;
+        let mut style = publishing.style;
+        if spec.kind != ToolKind::Tool {
+            // Neither shows a schema or hints to clients. These serve sezzlee's own rules.
+            style = SchemaStyle::Portable;
+            spec.hints.read_only.get_or_insert(method == Method::GET);
+        }
         Ok(Self {
             spec,
-            method: address.method.unwrap_or(any_method),
+            method,
             route,
-            style: publishing.style,
+            uri,
+            confirm_when: publishing.confirm_when.clone(),
+            style,
             mirror_keyword: publishing.mirror_keyword,
             parameters,
             bodies,

@@ -4,6 +4,7 @@
 //! member's, it gives a [`Layout`]: the published arguments and where each goes. A [`Plan`] is a
 //! layout compiled for calls.
 
+mod accessors;
 mod annotate;
 mod body;
 mod endpoint;
@@ -19,6 +20,7 @@ mod shared_id;
 mod subtraction;
 mod trial;
 mod untagged;
+mod usage;
 
 use std::{
     fmt,
@@ -35,7 +37,8 @@ pub use output::body_schema;
 pub(crate) use output::{HEADERS_FIELD, OutputSchema};
 pub(crate) use plan::{Plan, PlanCache};
 use serde_json::value::RawValue;
-use xxhash_rust::xxh3::Xxh3;
+pub(crate) use usage::Confirmation;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use self::layout::{Arrangement, Exact};
 pub(crate) use crate::spec::Location;
@@ -49,10 +52,12 @@ use crate::{
     family::Member,
     limits::Effort,
     schema::{self, Audience, MirroredArgument, SchemaError, SchemaStyle, Summary},
-    spec::{FillOrigin, Hints},
+    spec::{FillOrigin, Hints, MemberSource, TaskSupport, VariantSpec},
 };
 
 /// A tool of the catalog: a handler, or one member of a family.
+///
+/// A resource or a prompt is one too, of another [`kind`](Self::kind).
 pub struct Tool {
     pub(crate) endpoint: Arc<Endpoint>,
     pub(crate) origin: Origin,
@@ -61,6 +66,7 @@ pub struct Tool {
     exact: Option<Exact>,
     /// The names of `hide` and `fill` that its schemas do not have.
     pub(crate) unmatched: Box<[String]>,
+    pub(crate) confirmation: Option<Box<Confirmation>>,
     name: Box<str>,
     hints: Hints,
     tags: Box<[String]>,
@@ -126,6 +132,7 @@ impl Tool {
             mirrored: schema::mirrored_arguments(published, endpoint.mirror_keyword)?,
             input_schema: schema::published(published, endpoint.style),
             version: 0,
+            confirmation: None,
             summary: Summary::of(
                 &portable.root,
                 endpoint.output.as_ref().map(|output| &*output.field_names),
@@ -150,7 +157,9 @@ impl Tool {
             return Err(Mistake::new(code, message));
         }
         tool.check_literal_fills()?;
+        usage::check_variables(&tool, &portable.root)?;
         tool.version = tool.hash_published_form();
+        tool.confirmation = usage::confirmation(&tool, &portable.root)?;
         Ok(tool)
     }
 
@@ -178,98 +187,6 @@ impl Tool {
         Ok(())
     }
 
-    /// The name by which agents call it.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The name that clients show to people.
-    pub fn title(&self) -> Option<&str> {
-        match &self.origin {
-            Origin::Member { member, .. } => member.title.as_deref(),
-            _ => self.endpoint.spec.title.as_deref(),
-        }
-    }
-
-    /// What it does, for the agent.
-    pub fn description(&self) -> &str {
-        match (&self.origin, &self.endpoint.bodies) {
-            (Origin::Member { member, .. }, _) => &member.description,
-            (Origin::Variant(index), Bodies::Variants(variants)) => &variants[*index].description,
-            _ => &self.endpoint.spec.description,
-        }
-    }
-
-    /// Its tags, in order; a member's include its endpoint's.
-    pub fn tags(&self) -> &[String] {
-        &self.tags
-    }
-
-    /// Whether it has this tag, in any case: `Staff` is `staff`.
-    pub fn has_tag(&self, tag: &str) -> bool {
-        self.tags.iter().any(|own| own.eq_ignore_ascii_case(tag))
-    }
-
-    /// The OAuth scopes that a caller must have; a member's include its endpoint's.
-    pub fn scopes(&self) -> impl Iterator<Item = &str> {
-        let own = self.member().into_iter().flat_map(|member| &member.scopes);
-        self.endpoint.spec.scopes.iter().chain(own).map(String::as_str)
-    }
-
-    /// What its author has said about its behaviour.
-    pub fn hints(&self) -> Hints {
-        self.hints
-    }
-
-    /// For a member of a family, the name of its source, or of its handler if it is a variant.
-    pub fn family(&self) -> Option<&str> {
-        match &self.endpoint.bodies {
-            Bodies::Own(_) => None,
-            Bodies::Members { source, .. } => Some(source),
-            Bodies::Variants(_) => Some(&self.endpoint.spec.name),
-        }
-    }
-
-    /// The HTTP method of its route.
-    pub fn method(&self) -> &Method {
-        &self.endpoint.method
-    }
-
-    /// The full path of its route, such as `/orders/{id}`.
-    pub fn route(&self) -> &str {
-        &self.endpoint.route.template
-    }
-
-    /// Whether it is listed directly even under `Listing::Search`.
-    pub fn is_pinned(&self) -> bool {
-        self.endpoint.spec.pinned
-    }
-
-    /// Whether it is offered as an A2A skill.
-    pub fn is_skill(&self) -> bool {
-        self.endpoint.spec.skill
-    }
-
-    /// The published schema of its arguments.
-    pub fn input_schema(&self) -> &RawValue {
-        &self.input_schema
-    }
-
-    /// The published schema of its result, if it has one.
-    pub fn output_schema(&self) -> Option<&RawValue> {
-        self.endpoint.output.as_ref().map(|output| &*output.published)
-    }
-
-    /// A hash of its published form, which is the same on every replica.
-    pub fn version(&self) -> String {
-        format!("{:016x}", self.version)
-    }
-
-    /// Its arguments in one line, such as `id: integer (required), q: string`.
-    pub fn parameters(&self) -> &str {
-        &self.summary.parameters
-    }
-
     pub(crate) fn keywords(&self) -> impl Iterator<Item = &str> {
         let own = self.member().into_iter().flat_map(|member| &member.keywords).map(String::as_str);
         self.endpoint.spec.keywords.iter().map(String::as_str).chain(own)
@@ -280,6 +197,23 @@ impl Tool {
             Origin::Member { member, .. } => Some(member),
             _ => None,
         }
+    }
+
+    /// What `variants(..)` says about it.
+    fn variant(&self) -> Option<&VariantSpec> {
+        let (Origin::Variant(index), Bodies::Variants(variants)) =
+            (&self.origin, &self.endpoint.bodies)
+        else {
+            return None;
+        };
+        let MemberSource::Variants(written) = &self.endpoint.spec.family.as_ref()?.members else {
+            return None;
+        };
+        written.iter().find(|written| written.tag == variants[*index].tag)
+    }
+
+    pub(crate) fn may_be_deferred(&self) -> bool {
+        self.task() != TaskSupport::Never
     }
 
     pub(crate) fn key(&self) -> Option<&str> {
@@ -391,6 +325,15 @@ impl fmt::Debug for Tool {
 /// The arguments of `tool` that [`Publishing::mirror_keyword`] marks.
 pub fn mirrored_arguments(tool: &Tool) -> &[MirroredArgument] {
     &tool.mirrored
+}
+
+/// A hash of what a tool keeps out of its results. A new release that hides more must not serve
+/// what an old one has stored.
+pub fn redaction_of(tool: &Tool) -> String {
+    let spec = &tool.endpoint.spec;
+    let hidden = spec.hide_output.iter().map(|name| format!("-{name}\n"));
+    let names = hidden.chain(spec.show_output.iter().map(|name| format!("+{name}\n")));
+    format!("{:016x}", xxh3_64(names.collect::<String>().as_bytes()))
 }
 
 /// Finds a tool among tools that are sorted by name.

@@ -73,6 +73,11 @@ impl Agent {
                 self.json(reply(id, message.context_id.as_deref(), &success), requester)
             }
             Outcome::Failed(failure) => self.failed(id, &failure, requester),
+            // The other side is an agent, so no call is given a way to reach a person.
+            Outcome::NeedsInput(_) => {
+                let failure = Failure::new(ErrorCode::CannotAsk, "Nobody can be asked over A2A.");
+                self.failed(id, &failure, requester)
+            }
         })
     }
 

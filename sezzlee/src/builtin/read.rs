@@ -1,17 +1,16 @@
 //! `read_result`.
 
-use std::sync::Arc;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 use sezzlee_runtime::{
-    Tool,
     errors::Failure,
     invoke::{ReadRequest, Reading, Select, Selection},
-    store::Owner,
 };
 
-use crate::{access::Requester, front::Toolbox};
+use crate::{
+    access::Requester,
+    front::{Toolbox, owner_of},
+};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -31,12 +30,11 @@ impl ReadArguments {
         let request = ReadRequest {
             handle: &self.handle,
             selection: Selection::new(self.select.unwrap_or_default())?,
-            owner: Owner { caller: requester.caller.clone(), party: requester.party },
+            owner: owner_of(requester),
             reading_tool: super::READ,
             text_cap: requester.text_cap(),
         };
-        let is_authorized = |tool: &Arc<Tool>| toolbox.access.authorize(tool, requester).is_ok();
-        let find = |name: &str| toolbox.find(name, requester).filter(is_authorized);
+        let find = |name: &str| toolbox.find_usable(name, requester);
         toolbox.invoker.results().read(request, find).await
     }
 }

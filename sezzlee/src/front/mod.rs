@@ -10,7 +10,9 @@ use axum::{body::Bytes, http::request::Parts};
 use sezzlee_runtime::{
     Caller, Limits, Tool,
     catalog::LiveCatalog,
+    errors::Failure,
     invoke::{Call, CallOptions, Invoker, Lease, Outcome, Party, Pool},
+    store::Owner,
 };
 
 use self::span::RpcRequest;
@@ -30,6 +32,25 @@ impl Toolbox {
         self.catalog.handle().tool(name).filter(|tool| self.access.shows(tool, requester))
     }
 
+    /// For what a tool has left in the store.
+    pub(crate) fn find_usable(&self, name: &str, requester: &Requester) -> Option<Arc<Tool>> {
+        self.find(name, requester).filter(|tool| self.access.authorize(tool, requester).is_ok())
+    }
+
+    pub(crate) fn prompt(&self, name: &str, requester: &Requester) -> Option<&Arc<Tool>> {
+        let mut prompts = self.catalog.handle().prompts().iter();
+        prompts.find(|prompt| prompt.name() == name && self.access.shows(prompt, requester))
+    }
+
+    /// The resource at a URI, with the arguments that the URI gives it.
+    pub(crate) fn resource_at(
+        &self,
+        uri: &str,
+        requester: &Requester,
+    ) -> Option<(&Arc<Tool>, Result<String, Failure>)> {
+        self.catalog.resource_at(uri, |resource| self.access.shows(resource, requester))
+    }
+
     pub(crate) fn call<'a>(
         &'a self,
         tool: &'a Arc<Tool>,
@@ -38,9 +59,25 @@ impl Toolbox {
         requester: &'a Requester,
         rpc: &RpcRequest<'_>,
     ) -> impl Future<Output = Outcome> + use<'a> {
-        let access = &self.access;
-        let leave = access.throttle(requester).and_then(|()| access.authorize(tool, requester));
-        options.refusal = leave.err().or(options.refusal);
+        // A call that brings a person's answer was counted when it asked, or else does not run.
+        let was_counted = options.replies.as_ref().is_some_and(|replies| replies.inquiry.is_some());
+        if !was_counted && let Err(failure) = self.access.throttle(requester) {
+            options.refusal = Some(failure);
+        }
+        self.call_unthrottled(tool, arguments, options, requester, rpc)
+    }
+
+    pub(crate) fn call_unthrottled<'a>(
+        &'a self,
+        tool: &'a Arc<Tool>,
+        arguments: Option<&'a str>,
+        mut options: CallOptions<'a>,
+        requester: &'a Requester,
+        rpc: &RpcRequest<'_>,
+    ) -> impl Future<Output = Outcome> + use<'a> {
+        if let Err(failure) = self.access.authorize(tool, requester) {
+            options.refusal = Some(failure);
+        }
         options.terms.text_cap = requester.text_cap();
         let Requester { caller, party, head, .. } = requester;
         let (caller, party) = (caller.as_ref(), *party);
@@ -56,6 +93,11 @@ impl Toolbox {
     pub(crate) fn bytes(&self) -> &Pool {
         &self.invoker.capacity().bytes
     }
+}
+
+/// Whose the records are that a request leaves in the store.
+pub(crate) fn owner_of(requester: &Requester) -> Owner {
+    Owner { caller: requester.caller.clone(), party: requester.party }
 }
 
 /// Bytes that count as in flight until the last of them has been sent.

@@ -1,6 +1,6 @@
 //! The span of a call, after OpenTelemetry's conventions for MCP.
 
-use sezzlee_runtime::{Caller, Tool, invoke::TraceContext, support::excerpt};
+use sezzlee_runtime::{Caller, Tool, ToolKind, invoke::TraceContext, support::excerpt};
 use tracing::{Span, field::Empty};
 
 use crate::jsonrpc::Id;
@@ -28,7 +28,7 @@ pub(super) fn of_call(
         mcp.method.name = rpc.mcp_revision.is_some().then_some(rpc.method),
         mcp.protocol.version = rpc.mcp_revision,
         jsonrpc.request.id = &*excerpt(rpc.id.as_json().trim_matches('"')),
-        gen_ai.operation.name = "execute_tool",
+        gen_ai.operation.name = (tool.kind() == ToolKind::Tool).then_some("execute_tool"),
         gen_ai.tool.name = tool.name(),
         enduser.id = caller.map(Caller::id),
         "error.type" = Empty,

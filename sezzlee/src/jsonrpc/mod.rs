@@ -6,7 +6,7 @@ pub(crate) mod splice;
 
 use std::borrow::Cow;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use sezzlee_runtime::support::{excerpt, push_json};
 
@@ -22,6 +22,11 @@ impl<'a> Id<'a> {
     pub(crate) fn new(written: &'a RawValue) -> Option<Self> {
         let starts_one = |first: char| first == '"' || first == '-' || first.is_ascii_digit();
         written.get().starts_with(starts_one).then_some(Self(Cow::Borrowed(written)))
+    }
+
+    /// For work that no request has asked for.
+    pub(crate) fn of_server() -> Self {
+        Self(Cow::Borrowed(RawValue::NULL))
     }
 
     pub(crate) fn as_json(&self) -> &str {
@@ -44,7 +49,7 @@ pub(crate) enum UnknownId {
     Empty,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct Code(pub(crate) i32);
 
@@ -56,7 +61,7 @@ impl Code {
     pub(crate) const INTERNAL_ERROR: Self = Self(-32603);
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Error {
     code: Code,
     message: String,
@@ -79,6 +84,10 @@ impl Error {
 
     pub(crate) fn method_not_found(method: &str) -> Self {
         Self::new(Code::METHOD_NOT_FOUND, format!("Method not found: {}", excerpt(method)))
+    }
+
+    pub(crate) fn message(&self) -> &str {
+        &self.message
     }
 
     pub(crate) fn with_data(self, data: &impl Serialize) -> Self {
@@ -136,6 +145,18 @@ pub(crate) fn spliced_response(
         response.object("result", write_result);
     });
     message
+}
+
+/// A request of the server's own.
+pub(crate) fn request(id: &str, method: &str, params: impl Serialize) -> Vec<u8> {
+    #[derive(Serialize)]
+    struct Written<'a, P> {
+        jsonrpc: &'static str,
+        id: &'a str,
+        method: &'a str,
+        params: P,
+    }
+    to_bytes(&Written { jsonrpc: VERSION, id, method, params })
 }
 
 pub(crate) fn notification(method: &str, params: impl Serialize) -> Vec<u8> {

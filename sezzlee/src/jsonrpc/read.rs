@@ -33,8 +33,11 @@ pub(crate) enum Message<'a, P> {
     },
     /// It has no parameters if they could not be read, since it is never answered.
     Notification(Option<P>),
-    /// An answer, though this server asks nothing.
-    Response,
+    /// An answer to a request of the server's. It has no result if it is an error.
+    Response {
+        id: Option<Id<'a>>,
+        result: Option<&'a RawValue>,
+    },
     Invalid {
         id: Option<Id<'a>>,
         error: Error,
@@ -138,7 +141,8 @@ struct Heading<'a> {
     jsonrpc: Option<Text<'a>>,
     id: Option<&'a RawValue>,
     method: Option<Text<'a>>,
-    is_response: bool,
+    result: Option<&'a RawValue>,
+    is_error: bool,
 }
 
 impl<'a> Heading<'a> {
@@ -154,7 +158,8 @@ impl<'a> Heading<'a> {
                 invalid(None, "`id` must be a string or a number.")
             }
             (Some(method), None) => Message::Notification(params(&method).ok()),
-            (None, _) if self.is_response => Message::Response,
+            (None, id) if self.is_error => Message::Response { id, result: None },
+            (None, id) if self.result.is_some() => Message::Response { id, result: self.result },
             (None, id) => invalid(id, "`method` is missing."),
         }
     }
@@ -229,8 +234,9 @@ impl<'a, P: MethodParams<'a>> Visitor<'a> for EnvelopeVisitor<P> {
                     let method = heading.method.as_deref().unwrap_or(P::USUAL_METHOD);
                     params = map.next_value_seed(ParamsOf { method, params: PhantomData })?;
                 }
-                EnvelopeKey::Result | EnvelopeKey::Error => {
-                    heading.is_response = true;
+                EnvelopeKey::Result => heading.result = Some(map.next_value()?),
+                EnvelopeKey::Error => {
+                    heading.is_error = true;
                     map.next_value::<IgnoredAny>()?;
                 }
                 EnvelopeKey::Other => _ = map.next_value::<IgnoredAny>()?,
@@ -302,7 +308,7 @@ fn first_items<'a, T: Deserialize<'a>>(text: &'a str, count: usize) -> serde_jso
 }
 
 /// A string that is borrowed from the message unless it has escapes.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(crate) struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl Text<'_> {

@@ -70,7 +70,7 @@ impl Watch {
         *self.signal.borrow() == Signal::Stop
     }
 
-    pub(super) async fn stopped(mut self, is_read: bool) {
+    pub(super) async fn stopped(&mut self, is_read: bool) {
         let applies = |signal: &Signal| match signal {
             Signal::GoOn => false,
             Signal::Stop => true,

@@ -1,32 +1,35 @@
-//! The Model Context Protocol, for a server that offers tools and keeps no session.
+//! The Model Context Protocol, for a server that keeps no session.
 //!
 //! A transport hands the bytes of a message to `wire`, which reads them into a request. [`Mcp::reply`]
 //! runs its method, and gives a [`Reply`] for the transport to carry back.
 
 mod cancel;
 mod methods;
+mod tasks;
 pub(crate) mod transports;
 mod wire;
 
 use std::sync::Arc;
 
+use axum::http::StatusCode;
 use serde::Serialize;
 use tokio::sync::watch;
 
 pub(crate) use self::wire::headers::MIRROR_KEYWORD;
 use self::{
-    cancel::Cancellations,
-    methods::list::ListCache,
+    cancel::{Cancellations, Watch},
+    methods::{call::CallContext, list::ListCache, session_list::ListLocks},
     wire::{
         outbound::{Outbound, Reply},
-        request::{Inbound, Incoming, Method, Request},
+        params::List,
+        request::{Inbound, Incoming, Method, Notification, Other, Request},
         results::Results,
     },
 };
 use crate::{
     access::{Requester, challenge::Scheme},
     builtin::{BuiltIns, Listing},
-    front::Toolbox,
+    front::{Toolbox, owner_of},
     jsonrpc::Id,
 };
 
@@ -46,6 +49,7 @@ pub(crate) struct Mcp {
     instructions: Option<String>,
     built_ins: Arc<BuiltIns>,
     list: ListCache,
+    list_locks: ListLocks,
     /// The calls over HTTP that a notification can cancel.
     cancellations: Arc<Cancellations>,
 }
@@ -66,6 +70,7 @@ impl Mcp {
         instructions: Option<String>,
         listing: Listing,
     ) -> Self {
+        toolbox.catalog.signal_through(toolbox.invoker.signals());
         Self {
             toolbox,
             shutdown: watch::Sender::new(false),
@@ -74,11 +79,12 @@ impl Mcp {
             instructions,
             built_ins: Arc::new(BuiltIns::new(listing)),
             list: ListCache::default(),
+            list_locks: ListLocks::default(),
             cancellations: Arc::default(),
         }
     }
 
-    /// The transport has already acted on the notifications.
+    /// The transport has already acted on the cancellations.
     async fn reply(
         self: &Arc<Self>,
         inbound: Inbound<'_>,
@@ -90,50 +96,57 @@ impl Mcp {
             Inbound::Batch(batch) => {
                 Box::pin(self.reply_to_batch(batch, requester, transport)).await
             }
-            Inbound::One(Incoming::Notification(_)) => Reply::Nothing,
+            Inbound::One(Incoming::Notification(notification)) => {
+                Box::pin(self.note(notification, requester)).await;
+                Reply::Nothing
+            }
             Inbound::One(Incoming::Refused(answer)) => self.kept(answer, requester).into(),
-            Inbound::One(Incoming::Request(request)) => {
-                if let Method::CallTool(call) = &request.method
-                    && let Some(token) = call.progress_token.clone()
-                    && methods::progress::can_stream(requester, transport)
-                {
-                    let token = token.into_owned();
-                    return Box::pin(self.call_with_progress(request, token, requester, transport))
-                        .await;
+            Inbound::One(Incoming::Request(Request { id, revision, method, watch })) => {
+                let context = CallContext { id: &id, revision, requester, transport };
+                match method {
+                    Method::Call(call) => self.reply_to_call(call, context, watch).await,
+                    Method::Other(other) => {
+                        Box::pin(self.reply_to_other(*other, context, watch)).await
+                    }
                 }
-                self.run(request, requester, transport, None).await
             }
         }
     }
 
-    async fn run(
+    /// Passes the user's answer on to the replica that holds its call.
+    async fn note(&self, notification: Notification, requester: &Requester) {
+        if let Notification::Answered(question, reply) = notification {
+            let (questions, owner) = (self.toolbox.invoker.questions(), owner_of(requester));
+            // Where the store fails, the call ends as if nobody had answered.
+            _ = questions.deliver(question.inquiry, question.index, &owner, &reply).await;
+        }
+    }
+
+    async fn reply_to_other(
         &self,
-        Request { id, revision, method, watch }: Request<'_>,
-        requester: &Requester,
-        transport: Transport,
-        progress: Option<sezzlee_runtime::Progress>,
+        method: Other,
+        context: CallContext<'_>,
+        watch: Option<Watch>,
     ) -> Reply {
+        let CallContext { id, revision, requester, .. } = context;
         let answer = match method {
-            Method::CallTool(call) => {
-                let context =
-                    methods::call::CallContext { id: &id, revision, requester, transport };
-                match self.call_tool(&call, context, watch, progress).await {
-                    Some(answer) => answer,
-                    None => return Reply::Cancelled,
-                }
+            Other::Listen(wanted) => match self.listen(wanted, context, watch).await {
+                Ok(messages) => return Reply::Stream(messages),
+                Err(refusal) => Ok(refusal),
+            },
+            Other::List(List::Tools) => Ok(self.list_tools(id, revision, requester)),
+            Other::List(list) => Ok(self.list_views(list, context)),
+            Other::Complete(request) => self.complete(request, context).await,
+            Other::Subscribe { uri, is_wanted } => self.subscribe(&uri, is_wanted, context).await,
+            Other::Task { method, id, replies } => {
+                self.serve_task(method, &id, replies, context).await
             }
-            Method::Listen { wants_tool_changes } => {
-                match self.listen(&id, wants_tool_changes, requester, transport, watch) {
-                    Ok(messages) => return Reply::Stream(messages),
-                    Err(refusal) => refusal,
-                }
-            }
-            Method::ListTools => self.list_tools(&id, revision, requester),
-            Method::Discover => self.discover(&id),
-            Method::Initialize { agreed, errors } => self.initialize(&id, agreed, errors),
-            Method::Ping => methods::lifecycle::pong(&id),
+            Other::Discover => Ok(self.discover(context)),
+            Other::Initialize { agreed, session } => Ok(self.initialize(id, agreed, session)),
+            Other::Ping => Ok(Outbound::new(self.results.spliced(id, revision, |_| {}))),
         };
-        self.held(answer, &id, requester).into()
+        let answer = answer.unwrap_or_else(|error| Outbound::error(StatusCode::OK, id, &error));
+        self.held(answer, id, requester).into()
     }
 
     /// Counts an answer among the bytes in flight, or refuses it if asking again does no harm.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use sezzlee_runtime::invoke::CallRecord;
+use sezzlee_runtime::invoke::{CallObserver, CallRecord};
 
 use super::builder::ServerBuilder;
 
@@ -10,7 +10,25 @@ impl ServerBuilder {
     /// Runs `hook` once for each call of a tool, when it ends, whether it succeeded, was refused or
     /// was abandoned. It runs on the call's task, so it must not block.
     pub fn on_call(mut self, hook: impl Fn(&CallRecord<'_>) + Send + Sync + 'static) -> Self {
-        self.observer = Some(Arc::new(hook));
+        self.observer = Some(CallObserver { hook: Arc::new(hook), sees_arguments: false });
+        self
+    }
+
+    /// In place of [`on_call`](Self::on_call), for a hook that also gets
+    /// [`CallRecord::arguments`]. They are as the agent sent them, and so may hold personal data.
+    ///
+    /// ```
+    /// # fn audited(builder: sezzlee::ServerBuilder) -> sezzlee::ServerBuilder {
+    /// builder.on_call_with_arguments(|call| {
+    ///     eprintln!("{} {:?} {:?}: {}", call.tool.name(), call.arguments, call.approval, call.outcome);
+    /// })
+    /// # }
+    /// ```
+    pub fn on_call_with_arguments(
+        mut self,
+        hook: impl Fn(&CallRecord<'_>) + Send + Sync + 'static,
+    ) -> Self {
+        self.observer = Some(CallObserver { hook: Arc::new(hook), sees_arguments: true });
         self
     }
 }

@@ -1,6 +1,12 @@
 //! The builder's methods that declare tools.
 
-use sezzlee_runtime::{FillValue, ToolSpec};
+use std::sync::Arc;
+
+use axum::BoxError;
+use sezzlee_runtime::{
+    FillValue, Tool, ToolSpec,
+    catalog::{Completer, Completion},
+};
 
 use super::builder::ServerBuilder;
 
@@ -68,6 +74,59 @@ impl ServerBuilder {
         if !self.route_prefix.is_empty() && !self.route_prefix.starts_with('/') {
             self.note("route_prefix", Err("a prefix starts with a slash, as \"/api\" does".into()));
         }
+        self
+    }
+
+    /// Has a person approve each call of every tool for which `rule` holds, whatever the tool says.
+    /// It is asked once for each tool, and again when a member changes.
+    ///
+    /// ```
+    /// # fn careful(builder: sezzlee::ServerBuilder) -> sezzlee::ServerBuilder {
+    /// builder.confirm_when(|tool| !tool.hints().is_read_only())
+    /// # }
+    /// ```
+    pub fn confirm_when(mut self, rule: impl Fn(&Tool) -> bool + Send + Sync + 'static) -> Self {
+        self.catalog.publishing.confirm_when.push(Arc::new(rule));
+        self
+    }
+
+    /// Suggests values for one argument of the prompt or resource with this name, as a user types.
+    /// The first 100 are shown. An enum needs no function.
+    ///
+    /// ```standalone_crate
+    /// use axum::{BoxError, extract::Path};
+    /// use sezzlee::{Completion, Router, Server, routing::get, testing::Client};
+    ///
+    /// /// Plans a trip.
+    /// #[sezzlee::prompt]
+    /// async fn plan_trip(Path(city): Path<String>) -> String {
+    ///     format!("Plan three days in {city}.")
+    /// }
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), BoxError> {
+    /// let server = Server::builder(Router::new().route("/trips/{city}", get(plan_trip)))
+    ///     .allow_anonymous()
+    ///     .complete("plan_trip", "city", async |typed: Completion| {
+    ///         let cities = ["Lima", "Lisbon", "Oslo"].into_iter().map(String::from);
+    ///         Ok::<_, BoxError>(cities.filter(|city| city.starts_with(&typed.value)).collect())
+    ///     })
+    ///     .build()
+    ///     .await?;
+    ///
+    /// assert_eq!(Client::new(&server).complete("plan_trip", "city", "Li").await?, ["Lima", "Lisbon"]);
+    /// # Ok(()) }
+    /// ```
+    pub fn complete<F, E>(
+        mut self,
+        name: impl Into<String>,
+        argument: impl Into<String>,
+        suggest: impl Fn(Completion) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<Vec<String>, E>> + Send + 'static,
+        E: Into<BoxError>,
+    {
+        self.catalog.completers.push(Completer::new(name.into(), argument.into(), suggest));
         self
     }
 

@@ -20,17 +20,28 @@
 //! # Ok(()) }
 //! ```
 
+mod answers;
 mod follow;
+mod tasks;
+mod views;
 
 use axum::{
     body::{Body, to_bytes},
     http::{HeaderValue, Request, StatusCode, header::CONTENT_TYPE},
+    response::Response,
 };
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Serialize;
 use serde_json::{Value, json};
 use sezzlee_runtime::{Caller, ErrorCode, support::sample_uri};
 use tower::ServiceExt;
 
+use self::answers::Answerer;
+pub use self::{
+    answers::{Answer, Question},
+    tasks::Task,
+    views::Subscription,
+};
 use crate::{
     access::{Authenticated, header::FixedHeaders},
     builtin,
@@ -45,13 +56,20 @@ pub struct Client {
     path: String,
     caller: Option<Caller>,
     headers: FixedHeaders,
+    answerer: Option<Answerer>,
 }
 
 impl Client {
     /// A client without credentials.
     pub fn new(server: &Server) -> Self {
         let path = sample_uri(&server.parts.mcp_path).unwrap_or_default().to_string();
-        Self { server: server.clone(), path, caller: None, headers: FixedHeaders::default() }
+        Self {
+            server: server.clone(),
+            path,
+            caller: None,
+            headers: FixedHeaders::default(),
+            answerer: None,
+        }
     }
 
     /// Acts as `caller`, without asking `authenticate`. The router's own layers still need whatever
@@ -79,8 +97,7 @@ impl Client {
     ///
     /// If the request is refused.
     pub async fn list(&self) -> Result<Vec<Value>, Error> {
-        let mut result = self.request("tools/list", json!({})).await?;
-        Ok(result["tools"].as_array_mut().map(std::mem::take).unwrap_or_default())
+        Ok(items(self.request("tools/list", json!({}), Speech::Handshake).await?, "tools"))
     }
 
     /// The names on the first page that `search_tools` gives, best first.
@@ -103,12 +120,7 @@ impl Client {
     /// If the request is refused, the tool is unknown to this caller, or it answers with a
     /// challenge.
     pub async fn call(&self, name: &str, arguments: impl Serialize) -> Result<ToolResult, Error> {
-        #[derive(Serialize)]
-        struct Params<'a, A> {
-            name: &'a str,
-            arguments: A,
-        }
-        self.request("tools/call", Params { name, arguments }).await.map(ToolResult)
+        self.run("tools/call", Named { name, arguments }, name, false).await.map(ToolResult)
     }
 
     /// Reads one page of a stored result, as `read_result` gives it. `select` may be `()`.
@@ -140,34 +152,110 @@ impl Client {
         self.read_part(handle, "").await
     }
 
-    async fn request(&self, method: &str, params: impl Serialize) -> Result<Value, Error> {
+    async fn request(
+        &self,
+        method: &str,
+        params: impl Serialize,
+        speech: Speech<'_>,
+    ) -> Result<Value, Error> {
+        result_of(self.send(method, params, speech).await?).await
+    }
+
+    async fn send(
+        &self,
+        method: &str,
+        params: impl Serialize,
+        speech: Speech<'_>,
+    ) -> Result<Response, Error> {
         #[derive(Serialize)]
         struct RpcCall<'a, P> {
             jsonrpc: &'static str,
             id: u8,
             method: &'a str,
-            params: P,
+            params: WithMeta<P>,
         }
 
-        let message = RpcCall { jsonrpc: "2.0", id: 1, method, params };
+        #[derive(Serialize)]
+        struct WithMeta<P> {
+            #[serde(flatten)]
+            own: P,
+            #[serde(rename = "_meta", skip_serializing_if = "Option::is_none")]
+            meta: Option<Value>,
+        }
+
+        let mut headers = self.headers.checked().map_err(Error::unsent)?;
+        let mut set = |name: &'static str, value: &str| {
+            headers.entry(name).or_insert(value.parse().map_err(Error::unsent)?);
+            Ok(())
+        };
+        let mut meta = None;
+        match speech {
+            Speech::Handshake => set("mcp-protocol-version", "2025-11-25")?,
+            Speech::Stateless { subject, follows_tasks } => {
+                set("mcp-protocol-version", STATELESS)?;
+                set("mcp-method", method)?;
+                set("mcp-name", &format!("=?base64?{}?=", BASE64_STANDARD.encode(subject)))?;
+                meta = Some(self.meta(follows_tasks));
+            }
+        }
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+
+        let message =
+            RpcCall { jsonrpc: "2.0", id: 1, method, params: WithMeta { own: params, meta } };
         let message = serde_json::to_vec(&message).map_err(Error::unsent)?;
         let mut request =
             Request::post(&self.path).body(Body::from(message)).map_err(Error::unsent)?;
-        *request.headers_mut() = self.headers.checked().map_err(Error::unsent)?;
-        request.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        *request.headers_mut() = headers;
         if let Some(caller) = &self.caller {
             request.extensions_mut().insert(Authenticated(caller.clone()));
         }
-
         let Ok(response) = self.server.clone().oneshot(request).await;
-        let status = response.status();
-        let body = to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
-        let mut answer = serde_json::from_slice::<Value>(&body).unwrap_or_default();
-        match answer.get_mut("result") {
-            Some(result) if status.is_success() => Ok(result.take()),
-            _ => Err(Error { status, body: String::from_utf8_lossy(&body).into() }),
-        }
+        Ok(response)
     }
+
+    fn meta(&self, follows_tasks: bool) -> Value {
+        let mut capabilities = json!({});
+        if self.answerer.is_some() {
+            capabilities["elicitation"] = json!({ "form": {}, "url": {} });
+        }
+        if follows_tasks {
+            capabilities["extensions"] = json!({ "io.modelcontextprotocol/tasks": {} });
+        }
+        json!({
+            "io.modelcontextprotocol/protocolVersion": STATELESS,
+            "io.modelcontextprotocol/clientCapabilities": capabilities,
+        })
+    }
+}
+
+const STATELESS: &str = "2026-07-28";
+
+/// Which revision a request is written in. The older needs no headers that repeat its arguments.
+#[derive(Clone, Copy)]
+enum Speech<'a> {
+    Handshake,
+    Stateless { subject: &'a str, follows_tasks: bool },
+}
+
+/// The parameters of a call of a tool or a prompt.
+#[derive(Serialize)]
+struct Named<'a, A> {
+    name: &'a str,
+    arguments: A,
+}
+
+async fn result_of(response: Response) -> Result<Value, Error> {
+    let status = response.status();
+    let body = to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
+    let mut answer = serde_json::from_slice::<Value>(&body).unwrap_or_default();
+    match answer.get_mut("result") {
+        Some(result) if status.is_success() => Ok(result.take()),
+        _ => Err(Error { status, body: String::from_utf8_lossy(&body).into() }),
+    }
+}
+
+fn items(mut result: Value, field: &str) -> Vec<Value> {
+    result[field].as_array_mut().map(std::mem::take).unwrap_or_default()
 }
 
 /// What an agent gets from a call.
@@ -236,6 +324,11 @@ impl Error {
     /// The HTTP status, which is 200 for a JSON-RPC error such as an unknown tool.
     pub fn status(&self) -> StatusCode {
         self.status
+    }
+
+    /// The code of the JSON-RPC error, if the body is one.
+    pub fn code(&self) -> Option<i64> {
+        serde_json::from_str::<Value>(&self.body).ok()?["error"]["code"].as_i64()
     }
 
     /// The body of the response.

@@ -1,6 +1,9 @@
-//! The tools that the official MCP conformance suite calls, on loopback at `$PORT`.
+//! What the official MCP conformance suite calls, on loopback at `$PORT`.
 
 mod members;
+mod questions;
+mod tasks;
+mod views;
 
 use std::{net::Ipv4Addr, time::Duration};
 
@@ -61,6 +64,13 @@ async fn test_error_handling() -> (StatusCode, &'static str) {
     (StatusCode::BAD_REQUEST, "This tool intentionally returns an error for testing")
 }
 
+/// Logs a line, which stays on the server.
+#[sezzlee::tool(read_only)]
+async fn test_logging_tool() -> &'static str {
+    eprintln!("test_logging_tool ran");
+    "Logged."
+}
+
 /// Works in three steps, and reports each.
 #[sezzlee::tool(read_only)]
 async fn test_tool_with_progress(progress: Progress) -> &'static str {
@@ -81,14 +91,20 @@ async fn main() -> Result<(), BoxError> {
         .route("/document", get(test_embedded_resource))
         .route("/mixed", get(test_multiple_content_types))
         .route("/error", get(test_error_handling))
+        .route("/log", get(test_logging_tool))
         .route("/progress", get(test_tool_with_progress))
         .route("/methods", post(members::test_trigger_tool_change))
+        .route("/prompts", post(members::test_trigger_prompt_change))
         .route("/methods/{key}", post(members::echo))
-        .with_state(registry.clone());
+        .with_state(registry.clone())
+        .merge(questions::routes())
+        .merge(tasks::routes())
+        .merge(views::routes());
 
-    let source = registry.clone();
+    let (source, filter) = (registry.clone(), registry.clone());
     let server = Server::builder(api)
         .allow_anonymous()
+        .visibility(move |tool, _, _| filter.shows(tool))
         .family_source("methods", move || std::future::ready(Ok::<_, BoxError>(source.members())))
         // The suite looks for `$defs`, `if` and the like, which the portable style rewrites.
         .schema_style(SchemaStyle::Exact)

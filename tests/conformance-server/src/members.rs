@@ -11,17 +11,29 @@ use axum::{
     http::StatusCode,
 };
 use serde_json::{Value, json};
-use sezzlee::{Catalog, Member};
+use sezzlee::{Catalog, Member, Tool};
 
 #[derive(Clone, Default)]
 pub struct Registry {
     has_extra: Arc<AtomicBool>,
+    hides_prompt: Arc<AtomicBool>,
     catalog: Arc<OnceLock<Catalog>>,
 }
 
 impl Registry {
     pub fn publish_through(&self, catalog: Catalog) {
         _ = self.catalog.set(catalog);
+    }
+
+    pub fn shows(&self, tool: &Tool) -> bool {
+        !(tool.has_tag("toggled") && self.hides_prompt.load(SeqCst))
+    }
+
+    async fn reload(&self) -> StatusCode {
+        match self.catalog.get() {
+            Some(catalog) if catalog.reload().await.is_ok() => StatusCode::NO_CONTENT,
+            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        }
     }
 
     pub fn members(&self) -> Vec<Member> {
@@ -46,10 +58,14 @@ pub async fn echo(Path(_key): Path<u8>, Json(body): Json<Value>) -> Json<Value> 
 #[sezzlee::tool]
 pub async fn test_trigger_tool_change(State(registry): State<Registry>) -> StatusCode {
     registry.has_extra.fetch_not(SeqCst);
-    match registry.catalog.get() {
-        Some(catalog) if catalog.reload().await.is_ok() => StatusCode::NO_CONTENT,
-        _ => StatusCode::INTERNAL_SERVER_ERROR,
-    }
+    registry.reload().await
+}
+
+/// Hides a prompt, or shows it again.
+#[sezzlee::tool]
+pub async fn test_trigger_prompt_change(State(registry): State<Registry>) -> StatusCode {
+    registry.hides_prompt.fetch_not(SeqCst);
+    registry.reload().await
 }
 
 fn contact_schema() -> Value {

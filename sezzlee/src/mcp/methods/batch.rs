@@ -1,8 +1,9 @@
 //! The batches of revision 2025-03-26.
 
 use axum::http::StatusCode;
-use sezzlee_runtime::invoke::Lease;
+use sezzlee_runtime::invoke::{CallOptions, Lease};
 
+use super::call::CallContext;
 use crate::{
     access::Requester,
     jsonrpc::{Code, Error, Id, splice},
@@ -10,7 +11,7 @@ use crate::{
         Mcp, Transport,
         wire::{
             outbound::{Outbound, Reply},
-            request::Incoming,
+            request::{Incoming, Method, Request},
         },
     },
 };
@@ -29,15 +30,18 @@ impl Mcp {
         let mut has_room = |size| self.toolbox.bytes().grow(&mut lease, requester.party, size);
         for message in batch {
             let mut answer = match message {
-                Incoming::Notification(_) => continue,
+                Incoming::Notification(notification) => {
+                    self.note(notification, requester).await;
+                    continue;
+                }
                 Incoming::Refused(answer) => answer,
                 Incoming::Request(request) if is_full => not_run(&request.id),
                 Incoming::Request(request) => {
                     // Each request may use all the work that a worker can spare at once.
                     tokio::task::yield_now().await;
                     let id = request.id.clone();
-                    let Reply::Answer(mut answer) =
-                        self.run(request, requester, transport, None).await
+                    let Some(mut answer) =
+                        self.answer_in_batch(request, requester, transport).await
                     else {
                         has_cancelled = true;
                         continue;
@@ -63,6 +67,27 @@ impl Mcp {
             answer.denial = denials.swap_remove(0);
         }
         self.kept(answer, requester).into()
+    }
+
+    /// A batch has no stream, and so nobody can be asked. Gives `None` if the request is cancelled.
+    async fn answer_in_batch(
+        &self,
+        Request { id, revision, method, mut watch }: Request<'_>,
+        requester: &Requester,
+        transport: Transport,
+    ) -> Option<Outbound> {
+        let context = CallContext { id: &id, revision, requester, transport };
+        match method {
+            Method::Call(call) => {
+                let attempt =
+                    self.attempt(&call, CallOptions::default(), context, &mut watch).await;
+                self.answer(attempt, &call, context)
+            }
+            Method::Other(other) => match self.reply_to_other(*other, context, watch).await {
+                Reply::Answer(answer) => Some(answer),
+                _ => None,
+            },
+        }
     }
 }
 

@@ -1,106 +1,107 @@
-//! `initialize`, `server/discover` and `ping`.
+//! `initialize` and `server/discover`.
 
 use serde::Serialize;
+use serde_json::{Value, json};
 
+use super::{call::CallContext, views::is_template};
 use crate::{
     builtin,
-    jsonrpc::{self, Id},
+    jsonrpc::{self, Id, splice::ObjectWriter},
     mcp::{
-        Mcp, ServerInfo,
+        Mcp,
         wire::{
-            error_style::ErrorStyle,
+            capabilities::TASKS,
             outbound::Outbound,
-            results::{COMPLETE, CacheScope, ResultMeta, TTL_MS},
+            results::{CacheScope, write_caching},
             revision::Revision,
+            session::Session,
         },
     },
 };
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct InitializeResult<'a> {
-    protocol_version: Revision,
-    server_info: &'a ServerInfo,
-    #[serde(flatten)]
-    offer: Offer,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct DiscoverResult<'a> {
-    result_type: &'static str,
-    #[serde(rename = "_meta")]
-    meta: ResultMeta<'a>,
-    supported_versions: [Revision; 4],
-    ttl_ms: u64,
-    cache_scope: CacheScope,
-    #[serde(flatten)]
-    offer: Offer,
-}
-
-#[derive(Serialize)]
-struct Offer {
-    capabilities: Capabilities,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    instructions: String,
-}
-
+/// Each but `tools` is declared only by an app that has such things.
 #[derive(Serialize)]
 struct Capabilities {
-    tools: ToolsCapability,
+    tools: List,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    resources: Option<Resources>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    prompts: Option<List>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    completions: Option<Declared>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extensions: Option<Value>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct ToolsCapability {
+struct List {
     list_changed: bool,
 }
 
 #[derive(Serialize)]
-struct EmptyResult {}
-
-pub(crate) fn pong(id: &Id<'_>) -> Outbound {
-    Outbound::new(jsonrpc::response(id, EmptyResult {}))
+#[serde(rename_all = "camelCase")]
+struct Resources {
+    list_changed: bool,
+    subscribe: bool,
 }
+
+#[derive(Serialize)]
+struct Declared {}
 
 impl Mcp {
     pub(in crate::mcp) fn initialize(
         &self,
         id: &Id<'_>,
         agreed: Revision,
-        errors: ErrorStyle,
+        session: Session,
     ) -> Outbound {
-        let server_info = &self.results.server_info;
-        let result =
-            InitializeResult { protocol_version: agreed, server_info, offer: self.offer() };
-        let mut answer = Outbound::new(jsonrpc::response(id, result));
-        answer.handshake = Some(errors);
+        let mut answer = Outbound::new(jsonrpc::spliced_response(id, |result| {
+            result.value("protocolVersion", &agreed);
+            result.value("serverInfo", &self.results.server_info);
+            self.write_offer(result, agreed);
+        }));
+        answer.session = Some(session);
         answer
     }
 
-    pub(in crate::mcp) fn discover(&self, id: &Id<'_>) -> Outbound {
-        let result = DiscoverResult {
-            result_type: COMPLETE,
-            meta: ResultMeta { server_info: &self.results.server_info, subscription: None },
-            supported_versions: Revision::OFFERED,
-            ttl_ms: TTL_MS,
-            cache_scope: self.cache_scope(),
-            offer: self.offer(),
-        };
-        Outbound::new(jsonrpc::response(id, result))
+    pub(in crate::mcp) fn discover(
+        &self,
+        CallContext { id, revision, .. }: CallContext<'_>,
+    ) -> Outbound {
+        Outbound::new(self.results.spliced(id, revision, |result| {
+            result.value("supportedVersions", &Revision::OFFERED);
+            write_caching(result, revision, self.cache_scope());
+            self.write_offer(result, revision);
+        }))
     }
 
     pub(super) fn cache_scope(&self) -> CacheScope {
         if self.toolbox.access.is_same_for_all() { CacheScope::Public } else { CacheScope::Private }
     }
 
-    fn offer(&self) -> Offer {
+    fn write_offer(&self, result: &mut ObjectWriter<'_>, revision: Revision) {
+        let catalog = &self.toolbox.catalog;
+        let (resources, prompts) = (catalog.handle().resources(), catalog.handle().prompts());
+        let has_arguments =
+            !prompts.is_empty() || resources.iter().any(|resource| is_template(resource));
+        let capabilities = Capabilities {
+            tools: List { list_changed: true },
+            resources: (!resources.is_empty())
+                .then_some(Resources { list_changed: true, subscribe: true }),
+            prompts: (!prompts.is_empty()).then_some(List { list_changed: true }),
+            completions: has_arguments.then_some(Declared {}),
+            extensions: (catalog.has_tasks() && revision.is_stateless())
+                .then(|| json!({ TASKS: {} })),
+        };
+        result.value("capabilities", &capabilities);
+
         let about_search = self.built_ins.listing.is_search().then_some(builtin::INSTRUCTIONS);
         let paragraphs: Vec<&str> =
             self.instructions.as_deref().into_iter().chain(about_search).collect();
-        Offer {
-            capabilities: Capabilities { tools: ToolsCapability { list_changed: true } },
-            instructions: paragraphs.join("\n\n"),
+        let instructions = paragraphs.join("\n\n");
+        if !instructions.is_empty() {
+            result.text("instructions", &instructions);
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::{
     jsonrpc::{self, Id, splice},
     mcp::{
         Mcp,
-        wire::{outbound::Outbound, results::TTL_MS, revision::Revision},
+        wire::{outbound::Outbound, results::write_caching, revision::Revision},
     },
 };
 
@@ -44,10 +44,7 @@ impl Mcp {
         let Some(tools) = self.visible_definitions(requester) else { return Outbound::no_room(id) };
         let mut position = 0;
         let text = self.results.spliced(id, revision, |result| {
-            if revision.is_stateless() {
-                result.value("ttlMs", &TTL_MS);
-                result.value("cacheScope", &self.cache_scope());
-            }
+            write_caching(result, revision, self.cache_scope());
             position = result.gap("tools");
         });
         Outbound::around(text, position, tools)

@@ -2,7 +2,12 @@
 
 mod batch;
 pub(super) mod call;
-pub(super) mod lifecycle;
+mod lifecycle;
 pub(super) mod list;
-pub(super) mod progress;
+pub(super) mod owned;
+pub(super) mod render;
+pub(super) mod session_list;
+mod streamed;
 mod subscribe;
+mod views;
+mod watch;

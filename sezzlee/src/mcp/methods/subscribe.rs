@@ -1,11 +1,20 @@
-//! Telling clients that the catalog has changed.
+//! Telling clients that the catalog or a resource has changed.
 
-use std::future::{pending, ready};
+use std::{
+    future::{pending, ready},
+    ops::Not,
+    sync::Arc,
+};
 
 use axum::http::StatusCode;
 use futures_util::{Stream, StreamExt, stream};
 use serde::Serialize;
 
+use super::{
+    call::CallContext,
+    session_list::{SessionWatch, too_many},
+    watch::{Watcher, are_too_many},
+};
 use crate::{
     access::Requester,
     jsonrpc::{self, Code, Error, Id},
@@ -14,12 +23,14 @@ use crate::{
         cancel::Watch,
         wire::{
             outbound::{Messages, Outbound},
+            params::WantedNotices,
             results::{COMPLETE, ResultMeta},
+            session::Session,
         },
     },
 };
 
-const LIST_CHANGED: &str = "notifications/tools/list_changed";
+const UPDATED: &str = "notifications/resources/updated";
 
 #[derive(Clone, Copy, Serialize)]
 struct NoticeMeta<'a> {
@@ -28,23 +39,65 @@ struct NoticeMeta<'a> {
 }
 
 #[derive(Serialize)]
-struct ListChanged<'a> {
+struct Notice<'a> {
     #[serde(rename = "_meta", skip_serializing_if = "Option::is_none")]
     meta: Option<NoticeMeta<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    uri: Option<&'a str>,
+}
+
+/// The lists whose changes a stream is told of. A reload may change what any of them shows.
+#[derive(Clone, Copy, Serialize)]
+struct Lists {
+    #[serde(rename = "toolsListChanged", skip_serializing_if = "Not::not")]
+    tools: bool,
+    #[serde(rename = "resourcesListChanged", skip_serializing_if = "Not::not")]
+    resources: bool,
+    #[serde(rename = "promptsListChanged", skip_serializing_if = "Not::not")]
+    prompts: bool,
+}
+
+impl Lists {
+    fn changes(self) -> impl Iterator<Item = Change> {
+        let all = [
+            (self.tools, "notifications/tools/list_changed"),
+            (self.resources, "notifications/resources/list_changed"),
+            (self.prompts, "notifications/prompts/list_changed"),
+        ];
+        all.into_iter().filter(|&(is_wanted, _)| is_wanted).map(|(_, method)| Change::List(method))
+    }
+}
+
+enum Change {
+    /// With the method of its notice.
+    List(&'static str),
+    Resource(String),
+}
+
+impl Change {
+    fn notice(&self, subscription: Option<&Id<'_>>) -> Outbound {
+        let meta = subscription.map(|subscription| NoticeMeta { subscription });
+        match self {
+            Self::List(method) => notification(method, Notice { meta, uri: None }),
+            Self::Resource(uri) => notification(UPDATED, Notice { meta, uri: Some(uri) }),
+        }
+    }
 }
 
 #[derive(Serialize)]
 struct Acknowledged<'a> {
     #[serde(rename = "_meta")]
     meta: NoticeMeta<'a>,
-    notifications: Honoured,
+    notifications: Honoured<'a>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Honoured {
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    tools_list_changed: bool,
+struct Honoured<'a> {
+    #[serde(flatten)]
+    lists: Lists,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    resource_subscriptions: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -65,35 +118,63 @@ struct Ended<'a> {
 
 impl Mcp {
     /// The change notices of the handshake revisions.
-    pub(in crate::mcp) fn list_changes(&self, requester: &Requester) -> Result<Messages, Error> {
-        let notice = |()| notification(LIST_CHANGED, ListChanged { meta: None });
-        Ok(self.changes(requester)?.map(notice).boxed())
+    pub(in crate::mcp) fn session_changes(
+        self: &Arc<Self>,
+        requester: &Requester,
+    ) -> Result<Messages, Error> {
+        let lists = self.lists();
+        let of_resources = match Session::of_request(&requester.head).key {
+            Some(session) if lists.resources => {
+                let watch = Box::new(SessionWatch::new(self, session, requester));
+                stream::unfold(watch, |mut watch| async { Some((watch.next().await, watch)) })
+                    .boxed()
+            }
+            _ => stream::empty().boxed(),
+        };
+        Ok(self.changes(requester, lists, of_resources)?.map(|change| change.notice(None)).boxed())
     }
 
     /// `subscriptions/listen`
-    #[expect(clippy::result_large_err, reason = "it is called once for a stream")]
-    pub(in crate::mcp) fn listen(
+    pub(in crate::mcp) async fn listen(
         &self,
-        id: &Id<'_>,
-        wants_tool_changes: bool,
-        requester: &Requester,
-        transport: Transport,
+        wanted: WantedNotices,
+        CallContext { id, requester, transport, .. }: CallContext<'_>,
         watch: Option<Watch>,
     ) -> Result<Messages, Outbound> {
+        let offered = self.lists();
+        let lists = Lists {
+            tools: wanted.tools_list_changed == Some(true),
+            resources: wanted.resources_list_changed == Some(true) && offered.resources,
+            prompts: wanted.prompts_list_changed == Some(true) && offered.prompts,
+        };
+        let mut uris = wanted.resource_subscriptions.unwrap_or_default();
+        if are_too_many(&uris) {
+            return Err(Outbound::error(StatusCode::OK, id, &too_many()));
+        }
+        uris.retain(|uri| matches!(self.toolbox.resource_at(uri, requester), Some((_, Ok(_)))));
+        let of_resources = if uris.is_empty() {
+            stream::empty().boxed()
+        } else {
+            let mut watcher = Box::new(Watcher::new(&self.toolbox, requester));
+            watcher.follow(&uris).await;
+            let next = |mut watcher: Box<Watcher>| async {
+                let index = watcher.changed().await;
+                Some((watcher.disclose(index).await, watcher))
+            };
+            stream::unfold(watcher, next).filter_map(ready).boxed()
+        };
         let changes = self
-            .changes(requester)
+            .changes(requester, lists, of_resources)
             .map_err(|error| Outbound::error(StatusCode::SERVICE_UNAVAILABLE, id, &error))?;
+
         let meta = NoticeMeta { subscription: id };
-        let notifications = Honoured { tools_list_changed: wants_tool_changes };
+        let notifications = Honoured { lists, resource_subscriptions: &uris };
         let acknowledgement = notification(
             "notifications/subscriptions/acknowledged",
             Acknowledged { meta, notifications },
         );
-
-        let notice = jsonrpc::notification(LIST_CHANGED, ListChanged { meta: Some(meta) });
-        let notices = changes
-            .filter(move |()| ready(wants_tool_changes))
-            .map(move |()| Outbound::new(notice.clone()));
+        let subscription = id.clone().into_owned();
+        let notices = changes.map(move |change| change.notice(Some(&subscription)));
 
         let result_meta =
             ResultMeta { server_info: &self.results.server_info, subscription: Some(id) };
@@ -107,7 +188,7 @@ impl Mcp {
 
         let cancelled = async move {
             match watch {
-                Some(watch) => watch.stopped(false).await,
+                Some(mut watch) => watch.stopped(false).await,
                 None => pending().await,
             }
         };
@@ -119,11 +200,24 @@ impl Mcp {
             .boxed())
     }
 
-    /// Yields on each commit of the catalog, until shutdown. It counts as an open stream.
+    /// Those that the server has.
+    fn lists(&self) -> Lists {
+        let catalog = self.toolbox.catalog.handle();
+        Lists {
+            tools: true,
+            resources: !catalog.resources().is_empty(),
+            prompts: !catalog.prompts().is_empty(),
+        }
+    }
+
+    /// Yields on each commit of the catalog and for each of `uris`, until shutdown. It counts as an
+    /// open stream.
     fn changes(
         &self,
         requester: &Requester,
-    ) -> Result<impl Stream<Item = ()> + Send + use<>, Error> {
+        lists: Lists,
+        uris: stream::BoxStream<'static, String>,
+    ) -> Result<impl Stream<Item = Change> + Send + use<>, Error> {
         let Some(slot) = self.toolbox.invoker.capacity().streams.take(requester.party, 1) else {
             let reason = "Too many streams are open; try again later.";
             return Err(Error::new(Code::INTERNAL_ERROR, reason));
@@ -133,7 +227,8 @@ impl Mcp {
             commits.changed().await.ok()?;
             Some(((), (commits, slot)))
         });
-        Ok(commits.take_until(self.shutting_down()))
+        let commits = commits.flat_map(move |()| stream::iter(lists.changes()));
+        Ok(stream::select(commits, uris.map(Change::Resource)).take_until(self.shutting_down()))
     }
 }
 

@@ -13,6 +13,7 @@ use axum::{
 use futures_util::{StreamExt, stream};
 use sezzlee_runtime::{Caller, invoke::Party};
 
+pub(crate) use crate::mcp::wire::session::SESSION_ID;
 use crate::{
     access::Requester,
     front::http::{Refusal, json_response, json_response_in},
@@ -24,11 +25,10 @@ use crate::{
             outbound::{Messages, Outbound, Reply},
             request::{Inbound, Incoming, Notification},
             revision::Hint,
+            session::Session,
         },
     },
 };
-
-pub(crate) const SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-id");
 
 /// How long a stream stays silent before a comment tells proxies that it is alive.
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
@@ -112,7 +112,7 @@ fn note_cancellations(mcp: &Mcp, inbound: &mut Inbound<'_>, requester: &Requeste
 }
 
 /// The handshake revisions get their change notices from a `GET`.
-fn open_stream(mcp: &Mcp, requester: &mut Requester) -> Response {
+fn open_stream(mcp: &Arc<Mcp>, requester: &mut Requester) -> Response {
     let headers = &requester.head.headers;
     let hint = Hint::Headers(headers);
     let revision = match hint.revision() {
@@ -124,7 +124,7 @@ fn open_stream(mcp: &Mcp, requester: &mut Requester) -> Response {
         let refusal = Refusal::new(StatusCode::METHOD_NOT_ALLOWED, reason);
         return ([(ALLOW, "GET, POST")], refuse(refusal, requester)).into_response();
     }
-    match mcp.list_changes(requester) {
+    match mcp.session_changes(requester) {
         Ok(changes) => events(changes),
         Err(error) => {
             let message = error.to_response_or(None, hint.unknown_id());
@@ -135,7 +135,7 @@ fn open_stream(mcp: &Mcp, requester: &mut Requester) -> Response {
 
 fn plain(mcp: &Mcp, mut answer: Outbound, requester: &mut Requester) -> Response {
     let (status, length) = (answer.status, answer.len());
-    let handshake = answer.handshake;
+    let session = answer.session;
     // The router's own 401 or 403 is passed on if the client can act on it, as by renewing a token.
     let challenge = answer.denial.take().and_then(|denial| {
         Some((denial.status, mcp.scheme.challenge_after(&denial, &requester.head)?))
@@ -154,9 +154,7 @@ fn plain(mcp: &Mcp, mut answer: Outbound, requester: &mut Requester) -> Response
         *response.status_mut() = status;
         response.headers_mut().insert(WWW_AUTHENTICATE, challenge);
     }
-    // The Rust and Python clients ask for change notices only if they are given a session id.
-    // Nothing is kept under it, so any replica still answers any request.
-    if let Some(id) = handshake.and_then(|errors| errors.new_session_id()) {
+    if let Some(id) = session.and_then(Session::id) {
         response.headers_mut().insert(SESSION_ID, id);
     }
     response

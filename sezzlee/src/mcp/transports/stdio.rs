@@ -25,8 +25,9 @@ use crate::{
         cancel::Cancellations,
         wire::{
             outbound::{Messages, Outbound, Reply},
-            request::{Inbound, Incoming, Method, Notification},
+            request::{Inbound, Incoming, Method, Notification, Other},
             revision::{Hint, Revision},
+            session::SESSION_ID,
         },
     },
 };
@@ -207,12 +208,14 @@ impl Connection {
                 Incoming::Request(request) => {
                     // Here and not on its task, which the next line might overtake.
                     request.watch = Some(self.cancellations.watch(request.id.as_json()));
-                    match request.method {
-                        Method::Initialize { agreed, errors } => {
+                    let Method::Other(other) = &request.method else { continue };
+                    match **other {
+                        Other::Initialize { agreed, session } => {
                             self.agreed = Some(agreed);
-                            Arc::make_mut(&mut self.requester).head.extensions.insert(errors);
+                            let headers = &mut Arc::make_mut(&mut self.requester).head.headers;
+                            headers.extend(session.id().map(|id| (SESSION_ID, id)));
                         }
-                        Method::Listen { .. } => is_subscription = true,
+                        Other::Listen(_) => is_subscription = true,
                         _ => {}
                     }
                 }
@@ -244,11 +247,11 @@ impl Connection {
             // A client of the handshake revisions expects change notices without asking for them.
             Notification::Initialized if !self.sends_changes => {
                 self.sends_changes = true;
-                if let Ok(changes) = self.mcp.list_changes(&self.requester) {
+                if let Ok(changes) = self.mcp.session_changes(&self.requester) {
                     self.streams.spawn(relay(changes, self.outbox.clone(), self.closing.clone()));
                 }
             }
-            Notification::Initialized | Notification::Ignored => {}
+            Notification::Initialized | Notification::Answered(..) | Notification::Ignored => {}
         }
     }
 }

@@ -6,7 +6,7 @@ use sezzlee_runtime::{
     invoke::{Block, Payload, Structured, Success},
 };
 
-use super::revision::Revision;
+use super::{contents::resource_fields, revision::Revision};
 use crate::jsonrpc::{
     splice::{ListWriter, ObjectWriter},
     to_text,
@@ -60,39 +60,43 @@ impl SuccessWriter<'_> {
     }
 
     fn blocks(&self, content: &mut ListWriter<'_>, blocks: &[Block]) {
-        for block in blocks {
-            match block {
-                Block::Text { text } => text_block(content, text),
-                Block::Document { uri, media_type, text } => {
-                    resource_block(content, uri, media_type, ("text", text));
-                }
-                Block::Bytes { media_type, data } => self.bytes(content, media_type, data),
-                Block::Link { uri, name } if self.revision.has_links() => content.object(|block| {
-                    block.word("type", "resource_link");
-                    block.text("uri", uri);
-                    block.text("name", name);
-                }),
-                Block::Link { uri, name } => text_block(content, &format!("{name}: {uri}")),
-                Block::Turn { .. } => {}
+        for block in blocks.iter().filter(|block| !matches!(block, Block::Turn { .. })) {
+            content.object(|fields| self.block(fields, block));
+        }
+    }
+
+    pub(super) fn block(&self, fields: &mut ObjectWriter<'_>, block: &Block) {
+        match block {
+            Block::Text { text } => text_fields(fields, text),
+            Block::Document { uri, media_type, text } => {
+                embedded_fields(fields, uri, media_type, ("text", text));
             }
+            Block::Bytes { media_type, data } => self.bytes(fields, media_type, data),
+            Block::Link { uri, name } if self.revision.has_links() => {
+                fields.word("type", "resource_link");
+                fields.text("uri", uri);
+                fields.text("name", name);
+            }
+            Block::Link { uri, name } => text_fields(fields, &format!("{name}: {uri}")),
+            Block::Turn { .. } => {}
         }
     }
 
     /// Models take four kinds of image, and refuse a whole conversation that holds another.
-    fn bytes(&self, content: &mut ListWriter<'_>, media_type: &str, base64: &str) {
+    fn bytes(&self, fields: &mut ObjectWriter<'_>, media_type: &str, base64: &str) {
         let essence = media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
         match essence.as_str() {
             "image/png" | "image/jpeg" | "image/gif" | "image/webp" => {
-                media_block(content, "image", &essence, base64);
+                media_fields(fields, "image", &essence, base64);
             }
-            "image/jpg" => media_block(content, "image", "image/jpeg", base64),
-            "image/svg+xml" if let Some(text) = as_text(base64) => text_block(content, &text),
+            "image/jpg" => media_fields(fields, "image", "image/jpeg", base64),
+            "image/svg+xml" if let Some(text) = as_text(base64) => text_fields(fields, &text),
             _ if essence.starts_with("audio/") && self.revision.has_audio() => {
-                media_block(content, "audio", media_type, base64);
+                media_fields(fields, "audio", media_type, base64);
             }
             _ => {
                 let uri = format!("tool:///{}", self.tool.name());
-                resource_block(content, &uri, media_type, ("blob", base64));
+                embedded_fields(fields, &uri, media_type, ("blob", base64));
             }
         }
     }
@@ -104,32 +108,26 @@ fn as_text(base64: &str) -> Option<String> {
 }
 
 fn text_block(content: &mut ListWriter<'_>, text: &str) {
-    content.object(|block| {
-        block.word("type", "text");
-        block.text("text", text);
-    });
+    content.object(|fields| text_fields(fields, text));
 }
 
-fn media_block(content: &mut ListWriter<'_>, kind: &'static str, media_type: &str, base64: &str) {
-    content.object(|block| {
-        block.word("type", kind);
-        block.text("mimeType", media_type);
-        block.text("data", base64);
-    });
+pub(super) fn text_fields(fields: &mut ObjectWriter<'_>, text: &str) {
+    fields.word("type", "text");
+    fields.text("text", text);
 }
 
-fn resource_block(
-    content: &mut ListWriter<'_>,
+fn media_fields(fields: &mut ObjectWriter<'_>, kind: &'static str, media_type: &str, base64: &str) {
+    fields.word("type", kind);
+    fields.text("mimeType", media_type);
+    fields.text("data", base64);
+}
+
+fn embedded_fields(
+    fields: &mut ObjectWriter<'_>,
     uri: &str,
     media_type: &str,
-    (field, value): (&'static str, &str),
+    body: (&'static str, &str),
 ) {
-    content.object(|block| {
-        block.word("type", "resource");
-        block.object("resource", |resource| {
-            resource.text("uri", uri);
-            resource.text("mimeType", media_type);
-            resource.text(field, value);
-        });
-    });
+    fields.word("type", "resource");
+    fields.object("resource", |resource| resource_fields(resource, uri, media_type, body));
 }

@@ -4,7 +4,7 @@ use axum::{body::Bytes, http::StatusCode};
 use futures_util::stream::BoxStream;
 use sezzlee_runtime::invoke::Lease;
 
-use super::error_style::ErrorStyle;
+use super::session::Session;
 use crate::{
     access::challenge::Denial,
     front::{NO_ROOM, leased},
@@ -31,8 +31,8 @@ pub(crate) struct Outbound {
     shared: Option<(usize, Bytes)>,
     pub(crate) lease: Lease,
     pub(crate) denial: Option<Denial>,
-    /// If it answers `initialize`, the style of errors that the client needs.
-    pub(crate) handshake: Option<ErrorStyle>,
+    /// If it answers `initialize`, the session that begins.
+    pub(crate) session: Option<Session>,
     /// Whether it tells of a tool's call, and so must reach the client even if room is short.
     pub(crate) tool_has_run: bool,
     /// Whether that call was a write that succeeded.
@@ -47,7 +47,7 @@ impl Outbound {
             shared: None,
             lease: Lease::default(),
             denial: None,
-            handshake: None,
+            session: None,
             tool_has_run: false,
             was_applied: false,
         }

@@ -1,29 +1,33 @@
 //! From the bytes that a client sent to requests that have all that their revision demands.
 
-use std::borrow::Cow;
-
 use axum::http::StatusCode;
-use serde_json::value::RawValue;
-use sezzlee_runtime::invoke::TraceContext;
+use sezzlee_runtime::{
+    ToolKind,
+    catalog::Completion,
+    questions::{Abilities, Reply},
+};
 
 use super::{
-    error_style::ErrorStyle,
+    call::{Call, uri_of},
+    capabilities::{ClientCapabilities, lacks_tasks},
+    elicitation::{QuestionId, replies_of, reply_of},
     headers,
     outbound::Outbound,
-    params::{self, CALL_TOOL, DISCOVER, INITIALIZE, LIST_TOOLS, LISTEN, McpParams, PING},
+    params::{self, List, McpParams, MethodName, TaskMethod, WantedNotices},
     revision::{Hint, Revision},
+    session::Session,
 };
 use crate::{
     jsonrpc::{
         Error, Id,
-        read::{self, Message, Object, Sent, Text},
+        read::{self, Message, Object, Sent},
     },
     mcp::cancel::Watch,
 };
 
 const MAX_BATCH: usize = 64;
 /// An open stream keeps its id, and each progress notice repeats its token.
-const MAX_REPEATED_ID_BYTES: usize = 256;
+pub(super) const MAX_REPEATED_ID_BYTES: usize = 256;
 
 pub(crate) enum Inbound<'a> {
     One(Incoming<'a>),
@@ -39,7 +43,9 @@ pub(crate) enum Incoming<'a> {
 pub(crate) enum Notification {
     Cancelled(Id<'static>),
     Initialized,
-    /// Any other, one that cannot be read, or a response.
+    /// The response to a question of ours.
+    Answered(QuestionId, Reply),
+    /// Any other, or one that cannot be read.
     Ignored,
 }
 
@@ -52,21 +58,29 @@ pub(crate) struct Request<'a> {
 }
 
 pub(crate) enum Method<'a> {
-    CallTool(ToolCall<'a>),
-    ListTools,
-    Listen { wants_tool_changes: bool },
+    Call(Call<'a>),
+    /// Boxed, so that a call need not have room for it.
+    Other(Box<Other>),
+}
+
+/// A method that runs no handler for its answer.
+pub(crate) enum Other {
+    List(List),
+    Complete(Complete),
+    Subscribe { uri: String, is_wanted: bool },
+    Task { method: TaskMethod, id: String, replies: Vec<(String, Reply)> },
+    Listen(WantedNotices),
     Discover,
-    Initialize { agreed: Revision, errors: ErrorStyle },
+    Initialize { agreed: Revision, session: Session },
     Ping,
 }
 
-pub(crate) struct ToolCall<'a> {
-    pub(crate) name: Text<'a>,
-    arguments: Option<Cow<'a, RawValue>>,
-    pub(crate) progress_token: Option<Id<'a>>,
-    traceparent: Option<Text<'a>>,
-    tracestate: Option<Text<'a>>,
-    baggage: Option<Text<'a>>,
+pub(crate) struct Complete {
+    pub(crate) kind: ToolKind,
+    /// The name of a prompt, or the URI or the template of a resource.
+    pub(crate) subject: String,
+    pub(crate) argument: String,
+    pub(crate) typed: Completion,
 }
 
 impl<'a> Inbound<'a> {
@@ -106,7 +120,7 @@ impl<'a> Inbound<'a> {
 fn check_batch(messages: &[Message<'_, McpParams<'_>>], hint: Hint<'_>) -> Result<(), Error> {
     let is_not_for_a_batch = |message: &Message<'_, McpParams<'_>>| match message {
         Message::Request { method, params, .. } => {
-            &**method == INITIALIZE
+            MethodName::of(method) == Some(MethodName::Initialize)
                 || params.as_ref().is_ok_and(|params| params.revision().is_some())
         }
         _ => false,
@@ -144,7 +158,16 @@ impl<'a> Incoming<'a> {
                 }
             }
             Message::Notification(Some(McpParams::Initialized)) => Notification::Initialized,
-            Message::Notification(_) | Message::Response => Notification::Ignored,
+            Message::Response { id: Some(id), result }
+                if let Some(question) = QuestionId::of_response(&id) =>
+            {
+                // An error, or a result that cannot be read, is no yes.
+                Notification::Answered(
+                    question,
+                    result.and_then(reply_of).unwrap_or(Reply::Dismissed),
+                )
+            }
+            Message::Notification(_) | Message::Response { .. } => Notification::Ignored,
         };
         match hint.revision() {
             Ok(_) => Self::Notification(notification),
@@ -165,56 +188,123 @@ fn read_request<'a>(
         let status = if revision.is_stateless() { StatusCode::NOT_FOUND } else { StatusCode::OK };
         (status, Error::method_not_found(method))
     };
-    let is_served =
-        matches!(method, CALL_TOOL | LIST_TOOLS | INITIALIZE | LISTEN | DISCOVER | PING);
+    let name = MethodName::of(method);
     let params = match params {
         Ok(params) => params,
-        Err(error) if is_served => return Err(bad_request(error)),
+        Err(error) if name.is_some() => return Err(bad_request(error)),
         Err(_) => return Err(not_found(hint.revision().map_err(bad_request)?)),
     };
 
-    let revision = revision_of(method, &params, hint).map_err(bad_request)?;
-    let is_stateless = revision.is_stateless();
-    let invalid = |reason| (StatusCode::OK, Error::invalid_params(reason));
-    let method = match params {
-        McpParams::CallTool(call) => Method::CallTool(
-            ToolCall::of(call).ok_or_else(|| invalid("`params.name` is missing."))?,
-        ),
-        McpParams::ListTools(list)
-            if list.cursor.as_deref().is_some_and(|cursor| !cursor.is_empty()) =>
-        {
-            return Err(invalid("Invalid cursor: the list has one page."));
+    let revision = revision_of(method, name, &params, hint).map_err(bad_request)?;
+    let invalid = |error| (StatusCode::OK, error);
+    let method = match (name, params) {
+        (Some(MethodName::Call(kind)), McpParams::Call(call)) => {
+            Method::Call(Call::of(kind, call, revision).map_err(invalid)?)
         }
-        McpParams::ListTools(_) => Method::ListTools,
-        McpParams::Listen(_) if is_stateless && id.as_json().len() > MAX_REPEATED_ID_BYTES => {
-            let reason = format!("A subscription's id has at most {MAX_REPEATED_ID_BYTES} bytes.");
-            return Err(bad_request(Error::invalid_request(reason)));
+        (Some(name), params) if is_served_in(name, revision) => {
+            check_other(name, &params, id).map_err(bad_request)?;
+            Method::Other(Box::new(read_other(name, params).map_err(invalid)?))
         }
-        McpParams::Listen(listen) if is_stateless => {
-            let wanted = listen.notifications.and_then(|Object(wanted)| wanted.tools_list_changed);
-            Method::Listen { wants_tool_changes: wanted == Some(true) }
-        }
-        McpParams::Initialize(hello) if !is_stateless => Method::Initialize {
-            agreed: Revision::for_handshake(hello.protocol_version.as_deref()),
-            errors: ErrorStyle::of_client(hello.client_name()),
-        },
-        _ if method == DISCOVER && is_stateless => Method::Discover,
-        _ if method == PING && !is_stateless => Method::Ping,
         _ => return Err(not_found(revision)),
     };
     Ok((revision, method))
 }
 
+fn is_served_in(name: MethodName, revision: Revision) -> bool {
+    match name {
+        MethodName::Call(_) | MethodName::List(_) | MethodName::Complete => true,
+        MethodName::Task(_) | MethodName::Listen | MethodName::Discover => revision.is_stateless(),
+        MethodName::Subscribe
+        | MethodName::Unsubscribe
+        | MethodName::Initialize
+        | MethodName::Ping => !revision.is_stateless(),
+    }
+}
+
+/// The mistakes that are HTTP 400.
+fn check_other(name: MethodName, params: &McpParams<'_>, id: &Id<'_>) -> Result<(), Error> {
+    if name == MethodName::Listen && id.as_json().len() > MAX_REPEATED_ID_BYTES {
+        let reason = format!("A subscription's id has at most {MAX_REPEATED_ID_BYTES} bytes.");
+        return Err(Error::invalid_request(reason));
+    }
+    let is_about_tasks = match params {
+        McpParams::Listen(listen) => {
+            listen.notifications.as_ref().is_some_and(|Object(wanted)| wanted.task_ids.is_some())
+        }
+        params => matches!(params, McpParams::Task(_)),
+    };
+    if is_about_tasks && !params.capabilities().is_some_and(ClientCapabilities::follows_tasks) {
+        return Err(lacks_tasks("This request needs the tasks extension; declare it in `_meta`."));
+    }
+    Ok(())
+}
+
+fn read_other(name: MethodName, params: McpParams<'_>) -> Result<Other, Error> {
+    Ok(match (name, params) {
+        (MethodName::List(list), McpParams::List(params)) => {
+            if params.cursor.as_deref().is_some_and(|cursor| !cursor.is_empty()) {
+                return Err(Error::invalid_params("Invalid cursor: the list has one page."));
+            }
+            Other::List(list)
+        }
+        (MethodName::Task(method), McpParams::Task(task)) => {
+            let id =
+                task.task_id.ok_or_else(|| Error::invalid_params("`params.taskId` is missing."))?;
+            let replies = task.input_responses.map(replies_of).transpose()?.unwrap_or_default();
+            Other::Task { method, id: id.to_string(), replies }
+        }
+        (_, McpParams::Call(params)) => Other::Subscribe {
+            uri: uri_of(params.uri)?.to_string(),
+            is_wanted: name == MethodName::Subscribe,
+        },
+        (_, McpParams::Complete(params)) => Other::Complete(Complete::of(*params)?),
+        (_, McpParams::Listen(listen)) => Other::Listen(listen.notifications.unwrap_or_default().0),
+        (_, McpParams::Initialize(hello)) => {
+            let agreed = Revision::for_handshake(hello.protocol_version.as_deref());
+            let declared = hello.capabilities().abilities();
+            let abilities = Abilities {
+                forms: declared.forms && agreed.has_elicitation(),
+                visits: declared.visits && agreed.has_elicitation_modes(),
+            };
+            Other::Initialize { agreed, session: Session::new(hello.client_name(), abilities) }
+        }
+        (MethodName::Discover, _) => Other::Discover,
+        _ => Other::Ping,
+    })
+}
+
+impl Complete {
+    fn of(params: params::Complete<'_>) -> Result<Self, Error> {
+        let (Object(reference), Object(argument)) = (params.reference, params.argument);
+        let (kind, subject) = match (reference.kind.as_str(), reference.name, reference.uri) {
+            ("ref/prompt", Some(name), _) => (ToolKind::Prompt, name),
+            ("ref/resource", _, Some(uri)) => (ToolKind::Resource, uri),
+            _ => {
+                let reason = "`params.ref` is a `ref/prompt` with a `name`, or a `ref/resource` with a `uri`.";
+                return Err(Error::invalid_params(reason));
+            }
+        };
+        let others = params.context.and_then(|Object(context)| context.arguments);
+        let typed = Completion::new(argument.value, others.unwrap_or_default(), None);
+        Ok(Self { kind, subject, argument: argument.name, typed })
+    }
+}
+
 /// Also checks all that the revision demands of every request.
-fn revision_of(method: &str, params: &McpParams<'_>, hint: Hint<'_>) -> Result<Revision, Error> {
+fn revision_of(
+    method: &str,
+    name: Option<MethodName>,
+    params: &McpParams<'_>,
+    hint: Hint<'_>,
+) -> Result<Revision, Error> {
     let lacks =
         |field| Error::invalid_params(format!("`_meta` lacks io.modelcontextprotocol/{field}."));
     let Some(named) = params.revision() else {
-        if method == INITIALIZE {
+        if name == Some(MethodName::Initialize) {
             return Ok(Revision::LAST_WITH_HANDSHAKE);
         }
         let revision = hint.revision()?;
-        if revision.is_stateless() || method == DISCOVER {
+        if revision.is_stateless() || name == Some(MethodName::Discover) {
             return Err(lacks("protocolVersion"));
         }
         return Ok(revision);
@@ -228,68 +318,23 @@ fn revision_of(method: &str, params: &McpParams<'_>, hint: Hint<'_>) -> Result<R
     if !revision.is_stateless() {
         return Ok(revision);
     }
-    if params.meta().is_none_or(|meta| meta.capabilities.is_none()) {
+    if params.capabilities().is_none() {
         return Err(lacks("clientCapabilities"));
     }
     if let Some(headers) = &headers {
-        let name = match params {
-            McpParams::CallTool(call) => call.name.as_deref(),
-            _ => None,
-        };
-        headers.check_method(method, name)?;
+        headers.check_method(method, params.subject(name))?;
     }
     Ok(revision)
 }
 
+#[cfg(feature = "stdio")]
 impl Request<'_> {
     /// For a request that outlives its message, on a task of its own.
-    pub(crate) fn into_owned(self) -> Request<'static> {
+    fn into_owned(self) -> Request<'static> {
         let method = match self.method {
-            Method::CallTool(call) => Method::CallTool(call.into_owned()),
-            Method::ListTools => Method::ListTools,
-            Method::Listen { wants_tool_changes } => Method::Listen { wants_tool_changes },
-            Method::Discover => Method::Discover,
-            Method::Initialize { agreed, errors } => Method::Initialize { agreed, errors },
-            Method::Ping => Method::Ping,
+            Method::Call(call) => Method::Call(call.into_owned()),
+            Method::Other(other) => Method::Other(other),
         };
         Request { id: self.id.into_owned(), revision: self.revision, method, watch: self.watch }
-    }
-}
-
-impl<'a> ToolCall<'a> {
-    fn of(params: params::CallTool<'a>) -> Option<Self> {
-        let Object(meta) = params.meta.unwrap_or_default();
-        let token = meta.progress_token.filter(|token| token.get().len() <= MAX_REPEATED_ID_BYTES);
-        Some(Self {
-            name: params.name?,
-            arguments: params.arguments.map(Cow::Borrowed),
-            progress_token: token.and_then(Id::new),
-            traceparent: meta.traceparent,
-            tracestate: meta.tracestate,
-            baggage: meta.baggage,
-        })
-    }
-
-    pub(crate) fn arguments(&self) -> Option<&str> {
-        self.arguments.as_deref().map(RawValue::get)
-    }
-
-    pub(crate) fn trace(&self) -> TraceContext<'_> {
-        TraceContext {
-            traceparent: self.traceparent.as_deref(),
-            tracestate: self.tracestate.as_deref(),
-            baggage: self.baggage.as_deref(),
-        }
-    }
-
-    fn into_owned(self) -> ToolCall<'static> {
-        ToolCall {
-            name: self.name.into_owned(),
-            arguments: self.arguments.map(|arguments| Cow::Owned(arguments.into_owned())),
-            progress_token: self.progress_token.map(Id::into_owned),
-            traceparent: self.traceparent.map(Text::into_owned),
-            tracestate: self.tracestate.map(Text::into_owned),
-            baggage: self.baggage.map(Text::into_owned),
-        }
     }
 }

@@ -21,13 +21,21 @@ pub(crate) struct ResultMeta<'a> {
 }
 
 /// A reload can come at any time, so nothing is promised to stay fresh.
-pub(crate) const TTL_MS: u64 = 0;
+const TTL_MS: u64 = 0;
 
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum CacheScope {
     Public,
     Private,
+}
+
+/// Says who may keep a result, where its revision has a way to.
+pub(crate) fn write_caching(result: &mut ObjectWriter<'_>, revision: Revision, scope: CacheScope) {
+    if revision.is_stateless() {
+        result.value("ttlMs", &TTL_MS);
+        result.value("cacheScope", &scope);
+    }
 }
 
 pub(crate) struct Results {
@@ -51,10 +59,15 @@ impl Results {
     ) -> Vec<u8> {
         jsonrpc::spliced_response(id, |result| {
             if revision.is_stateless() {
-                result.word("resultType", COMPLETE);
-                result.json("_meta", &self.meta);
+                self.begin(result, COMPLETE);
             }
             write(result);
         })
+    }
+
+    /// Writes the fields that every result has since revision 2026-07-28.
+    pub(crate) fn begin(&self, result: &mut ObjectWriter<'_>, result_type: &'static str) {
+        result.word("resultType", result_type);
+        result.json("_meta", &self.meta);
     }
 }

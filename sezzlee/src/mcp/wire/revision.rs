@@ -45,6 +45,14 @@ impl Revision {
         self >= Self::V2025_03_26
     }
 
+    pub(crate) fn has_elicitation(self) -> bool {
+        self >= Self::V2025_06_18
+    }
+
+    pub(crate) fn has_elicitation_modes(self) -> bool {
+        self >= Self::V2025_11_25
+    }
+
     pub(crate) fn has_links(self) -> bool {
         self >= Self::V2025_06_18
     }

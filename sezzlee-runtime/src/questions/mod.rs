@@ -1,0 +1,127 @@
+//! Asking a person before or during a call.
+//!
+//! No call waits for an answer. It ends with its questions, which go to the store with all that was
+//! answered before. A later call brings the replies, on any replica, and runs from its start.
+
+mod approval;
+mod form;
+mod ledger;
+mod pending;
+mod round;
+mod subject;
+
+pub(crate) use approval::{Template, approval_of, is_approved};
+pub(crate) use form::Form;
+pub(crate) use pending::Pending;
+pub use pending::{Inquiry, Questions};
+pub(crate) use round::{OpenRound, Round, Unanswered};
+use serde::{Deserialize, Serialize};
+pub(crate) use subject::fingerprint;
+
+/// How often one call may come back with questions, and how many it may put at once.
+pub const MAX_ROUNDS: usize = 16;
+pub const MAX_QUESTIONS: usize = 16;
+
+/// The size of a question's text, and of a filled form.
+pub(crate) const MESSAGE_BYTES: usize = 16_000;
+const CONTENT_BYTES: usize = 64 * 1024;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Question {
+    pub key: String,
+    pub message: String,
+    pub wants: Wanted,
+    /// Why the last answer to it was not taken.
+    pub problem: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Wanted {
+    /// The JSON Schema of a flat object, as text.
+    Form(String),
+    /// A page for the person to open.
+    Visit(String),
+}
+
+impl Question {
+    /// What the person reads.
+    pub fn text(&self) -> String {
+        match &self.problem {
+            Some(problem) => format!("{}\n\nThat answer was not taken: {problem}", self.message),
+            None => self.message.clone(),
+        }
+    }
+
+    pub(crate) fn needs(&self) -> Ability {
+        match self.wants {
+            Wanted::Form(_) => Ability::Forms,
+            Wanted::Visit(_) => Ability::Visits,
+        }
+    }
+}
+
+/// What a person did with a question.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reply {
+    /// With the form's content, as JSON text.
+    Accepted(Option<String>),
+    Declined,
+    Dismissed,
+}
+
+impl Reply {
+    /// Gives `None` if the content is too long to keep.
+    pub fn accepted(content: Option<&str>) -> Option<Self> {
+        let fits = content.is_none_or(|content| content.len() <= CONTENT_BYTES);
+        fits.then(|| Self::Accepted(content.map(str::to_owned)))
+    }
+}
+
+/// What a client brings back.
+#[derive(Clone, Debug, Default)]
+pub struct Replies {
+    /// Names the [`Inquiry`] that they answer. Without it, they approve nothing.
+    pub inquiry: Option<String>,
+    /// Each under its question's key.
+    pub by_key: Vec<(String, Reply)>,
+}
+
+/// A way in which a client can reach its user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ability {
+    Forms,
+    Visits,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Abilities {
+    pub forms: bool,
+    pub visits: bool,
+}
+
+impl Abilities {
+    pub(crate) fn has(self, ability: Ability) -> bool {
+        match ability {
+            Ability::Forms => self.forms,
+            Ability::Visits => self.visits,
+        }
+    }
+}
+
+/// All that the person has said to one call so far.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Transcript {
+    pub(crate) is_approved: bool,
+    pub(crate) rounds: usize,
+    pub(crate) answers: Vec<Answer>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Answer {
+    pub(crate) key: String,
+    /// The words that it answers. `None` if the client gave it unasked.
+    pub(crate) message: Option<String>,
+    pub(crate) reply: Reply,
+}

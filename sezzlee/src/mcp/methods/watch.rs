@@ -1,0 +1,129 @@
+//! Following resources for one subscriber, who hears only of those that they may read.
+//!
+//! Whether they may is the app's to say, so a resource is read in their name when they subscribe and
+//! whenever it changes.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use futures_util::future::select_all;
+use sezzlee_runtime::{
+    ErrorCode,
+    catalog::topic_of,
+    invoke::{CallOptions, Outcome},
+    store::Listener,
+};
+
+use crate::{
+    access::Requester,
+    front::{Toolbox, span::RpcRequest},
+    jsonrpc::Id,
+    mcp::wire::params::READ_RESOURCE,
+};
+
+/// How many resources one stream may follow, and how long their URIs may be together.
+pub(super) const MAX_WATCHED: usize = 64;
+pub(super) const MAX_WATCHED_BYTES: usize = 16 * 1024;
+
+pub(super) fn are_too_many(uris: &[String]) -> bool {
+    uris.len() > MAX_WATCHED || uris.iter().map(String::len).sum::<usize>() > MAX_WATCHED_BYTES
+}
+
+pub(super) struct Watcher {
+    toolbox: Arc<Toolbox>,
+    requester: Requester,
+    watched: VecDeque<Watched>,
+}
+
+struct Watched {
+    uri: String,
+    changes: Listener,
+    was_readable: bool,
+}
+
+#[derive(PartialEq, Eq)]
+pub(super) enum Probe {
+    Readable,
+    Missing,
+    Denied,
+    /// The app was busy, or failed.
+    Unknown,
+}
+
+impl Watcher {
+    pub(super) fn new(toolbox: &Arc<Toolbox>, requester: &Requester) -> Self {
+        Self {
+            toolbox: Arc::clone(toolbox),
+            requester: requester.clone(),
+            watched: VecDeque::new(),
+        }
+    }
+
+    /// Follows these URIs from now on, and no others.
+    pub(super) async fn follow(&mut self, uris: &[String]) {
+        self.watched.retain(|watched| uris.contains(&watched.uri));
+        for uri in uris {
+            if self.watched.iter().all(|watched| watched.uri != *uri) {
+                let changes = self.toolbox.invoker.signals().listen(topic_of(uri));
+                let is_allowed = self.toolbox.access.throttle(&self.requester).is_ok();
+                let was_readable = is_allowed && self.probe(uri).await == Probe::Readable;
+                self.watched.push_back(Watched { uri: uri.clone(), changes, was_readable });
+            }
+        }
+    }
+
+    /// Waits for the next change. Nothing is lost if the future is dropped.
+    pub(super) async fn changed(&mut self) -> usize {
+        if self.watched.is_empty() {
+            return std::future::pending().await;
+        }
+        let all = self.watched.iter_mut().map(|watched| Box::pin(watched.changes.raised()));
+        select_all(all).await.1
+    }
+
+    /// The URI of what has [`changed`](Self::changed), if the subscriber may know. They learn that a
+    /// resource is gone only if they could read it before.
+    pub(super) async fn disclose(&mut self, index: usize) -> Option<String> {
+        // It goes to the back, so that a busy resource cannot drown the others.
+        let mut watched = self.watched.remove(index)?;
+        let may_know = match self.probe(&watched.uri).await {
+            Probe::Readable => {
+                watched.was_readable = true;
+                true
+            }
+            Probe::Missing => std::mem::take(&mut watched.was_readable),
+            Probe::Denied => {
+                watched.was_readable = false;
+                false
+            }
+            Probe::Unknown => watched.was_readable,
+        };
+        let uri = may_know.then(|| watched.uri.clone());
+        self.watched.push_back(watched);
+        uri
+    }
+
+    async fn probe(&self, uri: &str) -> Probe {
+        let Some((tool, Ok(arguments))) = self.toolbox.resource_at(uri, &self.requester) else {
+            return Probe::Denied;
+        };
+        let no_request = Id::of_server();
+        let rpc = RpcRequest { method: READ_RESOURCE, id: &no_request, mcp_revision: None };
+        let options = CallOptions::default();
+        let reading =
+            self.toolbox.call_unthrottled(tool, Some(&arguments), options, &self.requester, &rpc);
+        let failure = match Box::pin(reading).await {
+            Outcome::Done(_) => return Probe::Readable,
+            Outcome::NeedsInput(_) => return Probe::Denied,
+            Outcome::Failed(failure) => failure,
+        };
+        match failure.code {
+            ErrorCode::ResponseTooLarge => Probe::Readable,
+            ErrorCode::NotFound => Probe::Missing,
+            ErrorCode::RateLimited
+            | ErrorCode::InvokeTimeout
+            | ErrorCode::BackendUnavailable
+            | ErrorCode::BackendError => Probe::Unknown,
+            _ => Probe::Denied,
+        }
+    }
+}
