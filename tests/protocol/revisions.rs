@@ -137,10 +137,10 @@ async fn a_stateless_request_needs_both_required_meta_fields() {
 #[tokio::test]
 async fn each_generation_lacks_the_methods_of_the_other() {
     let site = serve(App::new().open()).await;
-    for method in ["initialize", "ping", "resources/list"] {
+    for method in ["initialize", "ping", "logging/setLevel"] {
         assert_eq!(site.mcp(STATELESS, method, json!({})).answer().await.error(), (404, -32601));
     }
-    for method in ["subscriptions/listen", "resources/list"] {
+    for method in ["subscriptions/listen", "logging/setLevel"] {
         assert_eq!(site.mcp(HANDSHAKE, method, json!({})).answer().await.error(), (200, -32601));
     }
     assert_eq!(site.mcp(HANDSHAKE, "ping", json!({})).answer().await.result(), &json!({}));
