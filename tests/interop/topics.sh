@@ -54,6 +54,18 @@ expect "uploads: a file in, two blocks out" \
 
 expect "stdio: a call" "$(call "$BIN/stdio" count_words 'text=one two three' 2>"$SCRATCH/stdio.log")" 3
 
+serve handbook
+expect "handbook: a resource" \
+    "$(inspect "$url/mcp" --method resources/read --uri handbook://refunds | jq -r '.contents[0].text')" \
+    "Refunds take five days."
+expect "handbook: a prompt" \
+    "$(inspect "$url/mcp" --method prompts/get --prompt-name explain --prompt-args page=shipping |
+        jq -r '.messages[0].content.resource.text')" \
+    "Parcels leave at noon."
+
+expect "asking: two questions and a result" "$("$BIN/asking" | grep -v '^Tool\|^-\|^$' | paste -sd '|')" \
+    'Archive "apollo"?|How long should it be kept?|apollo is archived for 30 days.'
+
 serve audit
 reindex() {
     jq -n --argjson shards "$1" '{jsonrpc: "2.0", id: 1, method: "tools/call",

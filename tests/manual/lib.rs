@@ -12,6 +12,7 @@ macro_rules! pages {
 pages! {
     readme: "README.md",
     a2a: "docs/a2a.md",
+    approval: "docs/approval.md",
     architecture: "docs/architecture.md",
     attributes: "docs/attributes.md",
     deployment: "docs/deployment.md",
@@ -22,9 +23,11 @@ pages! {
     oauth: "docs/oauth.md",
     openapi: "docs/openapi.md",
     performance: "docs/performance.md",
+        resources: "docs/resources.md",
     results: "docs/results.md",
     schemas: "docs/schemas.md",
     search: "docs/search.md",
     security: "docs/security.md",
+    tasks: "docs/tasks.md",
     tool_families: "docs/tool-families.md",
 }

@@ -14,6 +14,7 @@ mod extractors;
 mod fail_closed;
 mod families;
 mod less_typing;
+mod manual;
 mod openapi;
 mod portable_rules;
 mod properties;
