@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# tower_governor limits tool calls as it does REST, by the caller's own address.
+# `rate_limit` gives each anonymous caller an allowance, by the address of its connection.
 source "$(dirname "$0")/lib.bash"
 
 need_program curl
@@ -19,8 +19,8 @@ tool() {
 }
 
 expect "the allowance is three calls" \
-    "$(tool 127.0.0.2) $(rest 127.0.0.2) $(tool 127.0.0.2)" "127.0.0.2 200 127.0.0.2"
+    "$(tool 127.0.0.2) $(tool 127.0.0.2) $(tool 127.0.0.2)" "127.0.0.2 127.0.0.2 127.0.0.2"
 expect "the next tool call is limited, and told to wait" \
     "$(tool 127.0.0.2 | jq -c '[.error, .retryable, .retryAfterSeconds > 0]')" '["rate_limited",true,true]'
-expect "tool calls have spent the allowance of REST too" "$(rest 127.0.0.2)" 429
+expect "REST is not limited" "$(rest 127.0.0.2)" 200
 expect "another address has its own" "$(tool 127.0.0.3)" 127.0.0.3

@@ -1,5 +1,10 @@
 //! Who is let in, and how the others learn what to do.
 
+mod narrowing;
+mod rate_limit;
+mod scopes;
+pub mod shop;
+
 use std::{
     future::{pending, ready},
     sync::atomic::{AtomicBool, Ordering::SeqCst},

@@ -1,5 +1,9 @@
 //! Challenges that make a client renew its token, and metadata for the URL that was asked.
 
+mod issuer;
+mod keys;
+mod tokens;
+
 use axum::{
     extract::Request,
     http::{StatusCode, header::WWW_AUTHENTICATE},

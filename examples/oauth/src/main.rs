@@ -1,36 +1,23 @@
-//! A notebook behind OAuth: one JWT check guards REST and MCP alike.
+//! A notebook behind OAuth. A client that is given only the URL signs in to read, and asks its user
+//! for more when it first writes.
 //!
-//! `JWKS_FILE` holds the issuer's public keys, as its `jwks_uri` serves them. `RESOURCE` is the
-//! public URL of the MCP endpoint, and so the audience of its tokens.
+//! `ISSUER` is the authorization server. `RESOURCE` is the public URL of the MCP endpoint, and so
+//! the audience of its tokens.
 //!
 //! ```sh
-//! ISSUER=https://login.example.com JWKS_FILE=jwks.json cargo run -p oauth
+//! ISSUER=https://login.example.com cargo run -p oauth
 //! ```
-
-mod tokens;
 
 use std::{collections::HashMap, env, net::Ipv4Addr, sync::Arc};
 
-use axum::{
-    BoxError, Json,
-    extract::{Request, State},
-    http::{StatusCode, header::WWW_AUTHENTICATE},
-    middleware::{Next, from_fn_with_state},
-    response::{IntoResponse, Response},
-};
+use axum::{BoxError, Json, extract::State, http::StatusCode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sezzlee::{
-    Caller, ResourceMetadata, Router, Server,
-    routing::{delete, get, post},
+    Caller, OAuth, Router, Server,
+    routing::{delete, get},
 };
 use tokio::{net::TcpListener, sync::Mutex};
-
-use self::tokens::{Verifier, has_scope};
-
-const READ: &str = "notes:read";
-const WRITE: &str = "notes:write";
-const ADMIN: &str = "notes:admin";
 
 type Notes = Arc<Mutex<HashMap<String, Vec<Note>>>>;
 
@@ -40,13 +27,13 @@ struct Note {
 }
 
 /// Lists your notes.
-#[sezzlee::tool(read_only)]
+#[sezzlee::tool(read_only, scopes("notes:read"))]
 async fn list_notes(State(notes): State<Notes>, caller: Caller) -> Json<Vec<Note>> {
     Json(notes.lock().await.get(caller.id()).cloned().unwrap_or_default())
 }
 
 /// Adds a note to yours.
-#[sezzlee::tool]
+#[sezzlee::tool(scopes("notes:write"))]
 async fn add_note(
     State(notes): State<Notes>,
     caller: Caller,
@@ -57,62 +44,35 @@ async fn add_note(
 }
 
 /// Deletes everybody's notes.
-#[sezzlee::tool(destructive, tags("admin"))]
+#[sezzlee::tool(destructive, tags("admin"), scopes("notes:admin"))]
 async fn purge_notes(State(notes): State<Notes>) -> StatusCode {
     notes.lock().await.clear();
     StatusCode::NO_CONTENT
 }
 
-/// The app's own authorization. On a tool call its challenge reaches the MCP client, which then
-/// asks the user for the missing scope.
-async fn require_scope(
-    State((verifier, scope)): State<(Arc<Verifier>, &'static str)>,
-    mut request: Request,
-    next: Next,
-) -> Response {
-    // A tool call brings the caller that `authenticate` has verified.
-    let known = request.extensions().get::<Caller>().cloned();
-    let Some(caller) = known.or_else(|| verifier.caller(request.headers())) else {
-        return (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")]).into_response();
-    };
-    if !has_scope(&caller, scope) {
-        let challenge = format!(r#"Bearer error="insufficient_scope", scope="{scope}""#);
-        return (StatusCode::FORBIDDEN, [(WWW_AUTHENTICATE, challenge)]).into_response();
-    }
-    request.extensions_mut().insert(caller);
-    next.run(request).await
-}
-
 #[tokio::main]
 async fn main() -> Result<(), BoxError> {
-    let setting = |name| env::var(name).map_err(|_| format!("set {name}"));
+    tracing_subscriber::fmt().with_writer(std::io::stderr).init();
     let port: u16 = env::var("PORT").map_or(Ok(3000), |port| port.parse())?;
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
     let local = format!("http://{}/mcp", listener.local_addr()?);
-    let verifier = Arc::new(Verifier {
-        issuer: setting("ISSUER")?,
-        audience: env::var("RESOURCE").unwrap_or_else(|_| local.clone()),
-        keys: serde_json::from_slice(&std::fs::read(setting("JWKS_FILE")?)?)?,
-    });
+    let issuer = env::var("ISSUER").map_err(|_| "set ISSUER")?;
+    let resource = env::var("RESOURCE").unwrap_or_else(|_| local.clone());
 
-    let needs = |scope| from_fn_with_state((Arc::clone(&verifier), scope), require_scope);
     let api = Router::new()
-        .route("/notes", get(list_notes).route_layer(needs(READ)))
-        .route("/notes", post(add_note).route_layer(needs(WRITE)))
-        .route("/admin/notes", delete(purge_notes).route_layer(needs(ADMIN)))
+        .route("/notes", get(list_notes).post(add_note))
+        .route("/admin/notes", delete(purge_notes))
         .with_state(Notes::default());
-
-    let metadata = ResourceMetadata::new(&verifier.audience, &verifier.issuer).scopes([READ]);
     let server = Server::builder(api)
-        .resource_metadata(metadata)
-        .authenticate(move |request| std::future::ready(Ok(verifier.caller(&request.headers))))
+        .oauth(OAuth::new(issuer, resource))
         // `add_note` shows to readers too, or no client would learn to ask for its scope.
         .visibility(|tool, caller, _| {
-            !tool.has_tag("admin") || caller.is_some_and(|caller| has_scope(caller, ADMIN))
+            !tool.has_tag("admin") || caller.is_some_and(|caller| caller.has_scope("notes:admin"))
         })
         .build()
         .await?;
 
     println!("listening on {local}");
-    Ok(axum::serve(listener, server).await?)
+    // Scopes guard tool calls. These routes have no guard of their own, so REST is not served.
+    Ok(axum::serve(listener, server.agent_router()).await?)
 }

@@ -40,6 +40,21 @@ impl Caller {
         self
     }
 
+    /// Grants scopes, by adding them to the claim `scope`.
+    ///
+    /// ```
+    /// # use sezzlee_runtime::Caller;
+    /// let caller = Caller::new("ada").with_scopes(["orders:read", "orders:write"]);
+    /// assert!(caller.has_scope("orders:write"));
+    /// assert!(!caller.has_scope("orders"));
+    /// ```
+    #[must_use]
+    pub fn with_scopes(self, scopes: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut all: Vec<String> = self.scopes_in("scope").map(str::to_owned).collect();
+        all.extend(scopes.into_iter().map(|scope| scope.as_ref().to_owned()));
+        self.with_claim("scope", all.join(" "))
+    }
+
     /// The caller's id.
     pub fn id(&self) -> &str {
         &self.0.id
@@ -49,6 +64,32 @@ impl Caller {
     pub fn claim(&self, name: &str) -> Option<&Value> {
         let mut claims = self.0.claims.iter();
         claims.find(|(existing, _)| existing == name).map(|(_, value)| value)
+    }
+
+    /// The scopes in the claims `scope` and `scp`. Each is a list, or a text with spaces between them.
+    ///
+    /// ```
+    /// # use sezzlee_runtime::Caller;
+    /// let caller = Caller::new("ada").with_claim("scope", "a b").with_claim("scp", ["c"]);
+    /// assert!(caller.scopes().eq(["a", "b", "c"]));
+    /// ```
+    pub fn scopes(&self) -> impl Iterator<Item = &str> {
+        self.scopes_in("scope").chain(self.scopes_in("scp"))
+    }
+
+    /// Whether exactly this scope is among its [`scopes`](Self::scopes).
+    pub fn has_scope(&self, scope: &str) -> bool {
+        self.scopes().any(|granted| granted == scope)
+    }
+
+    fn scopes_in(&self, claim: &str) -> impl Iterator<Item = &str> {
+        let (text, list) = match self.claim(claim) {
+            Some(Value::String(text)) => (text.as_str(), &[][..]),
+            Some(Value::Array(list)) => ("", list.as_slice()),
+            _ => ("", &[][..]),
+        };
+        let listed = list.iter().filter_map(Value::as_str);
+        text.split(' ').chain(listed).filter(|scope| !scope.is_empty())
     }
 }
 

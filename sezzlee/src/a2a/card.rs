@@ -88,7 +88,7 @@ pub(super) async fn serve(
     if !matches!(requester.head.method, Method::GET | Method::HEAD) {
         return Ok((StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "GET, HEAD")]).into_response());
     }
-    if let Err(refusal) = agent.toolbox.identify(&mut requester).await {
+    if let Err(refusal) = agent.toolbox.identify(&mut requester, &agent.scheme).await {
         return Ok(refuse(refusal));
     }
     let card = agent.card(&requester, |card| jsonrpc::to_bytes(card));
@@ -132,7 +132,11 @@ impl Agent {
             skills.push(Skill::placeholder(authenticates && requester.caller.is_none()));
         }
         let schemas = tools.iter().map(|tool| (tool.name(), tool.input_schema())).collect();
-        let url = self.settings.public_url.clone().unwrap_or_else(|| own_url(&requester.head));
+        let mut url = self.settings.public_url.clone().unwrap_or_else(|| own_url(&requester.head));
+        // A client calls the URL on the card, so a narrowed card must not lead to the whole agent.
+        if let Some(narrowing) = &requester.narrowing {
+            url = narrowing.applied_to(url);
+        }
         write(&Card {
             name: &self.settings.name,
             description: &self.settings.description,
@@ -156,7 +160,7 @@ impl Agent {
             // A handler may answer with a file of any type.
             default_output_modes: [JSON, TEXT, "*/*"],
             skills,
-            security: Security::of(self),
+            security: Security::of(self, &requester.head),
         })
     }
 

@@ -104,8 +104,11 @@ impl A2a {
             return None;
         }
         Some(match &self.public_url {
-            Some(url) if oauth::is_url(url) => metadata.at(url),
-            _ => metadata.at(&format!("{}{ENDPOINT}", metadata.public_root(mcp_path))),
+            Some(url) if oauth::is_url(url) => metadata.beside_mcp(url, mcp_path),
+            _ => {
+                let url = format!("{}{ENDPOINT}", metadata.public_root(mcp_path));
+                metadata.beside_mcp(&url, mcp_path)
+            }
         })
     }
 

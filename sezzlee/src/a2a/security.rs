@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use axum::http::request::Parts;
 use serde::Serialize;
 
 use super::Agent;
@@ -13,7 +14,7 @@ pub(super) struct Security<'a> {
     security_schemes: BTreeMap<String, SecurityScheme<'a>>,
     /// Any one of them will do.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    security_requirements: Vec<Requirement<'a>>,
+    security_requirements: Vec<Requirement>,
 }
 
 #[derive(Serialize)]
@@ -29,17 +30,17 @@ enum SecurityScheme<'a> {
 }
 
 #[derive(Default, Serialize)]
-struct Requirement<'a> {
-    schemes: BTreeMap<String, Scopes<'a>>,
+struct Requirement {
+    schemes: BTreeMap<String, Scopes>,
 }
 
 #[derive(Serialize)]
-struct Scopes<'a> {
-    list: &'a [String],
+struct Scopes {
+    list: Vec<String>,
 }
 
 impl<'a> Security<'a> {
-    pub(super) fn of(agent: &'a Agent) -> Self {
+    pub(super) fn of(agent: &'a Agent, head: &Parts) -> Self {
         let (mut security, access) = (Self::default(), &agent.toolbox.access);
         if access.authenticate.is_none() {
             return security;
@@ -51,12 +52,12 @@ impl<'a> Security<'a> {
             None => security.accept("bearer", SecurityScheme::Http { scheme: "Bearer" }, &[]),
         }
         if let Some(resource) = &agent.scheme.resource {
-            let metadata = resource.metadata();
-            for (number, issuer) in (1..).zip(&metadata.authorization_servers) {
+            let scopes = resource.first_scopes(head);
+            for (number, issuer) in (1..).zip(resource.issuers()) {
                 let url =
                     format!("{}/.well-known/openid-configuration", issuer.trim_end_matches('/'));
                 let scheme = SecurityScheme::Issuer { open_id_connect_url: url };
-                security.accept(&format!("issuer{number}"), scheme, &metadata.scopes_supported);
+                security.accept(&format!("issuer{number}"), scheme, &scopes);
             }
         }
         if access.allows_anonymous {
@@ -65,9 +66,9 @@ impl<'a> Security<'a> {
         security
     }
 
-    fn accept(&mut self, name: &str, scheme: SecurityScheme<'a>, scopes: &'a [String]) {
+    fn accept(&mut self, name: &str, scheme: SecurityScheme<'a>, scopes: &[String]) {
         self.security_schemes.insert(name.to_owned(), scheme);
-        let schemes = BTreeMap::from([(name.to_owned(), Scopes { list: scopes })]);
+        let schemes = BTreeMap::from([(name.to_owned(), Scopes { list: scopes.to_vec() })]);
         self.security_requirements.push(Requirement { schemes });
     }
 }

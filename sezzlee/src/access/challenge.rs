@@ -16,7 +16,7 @@ pub(crate) struct Scheme {
     pub(crate) refuses_bad_credentials: bool,
 }
 
-/// A 401 or 403 from the app's router.
+/// A 401 or 403 for one call, from the app's router or for the tool's scopes.
 pub(crate) struct Denial {
     pub(crate) status: StatusCode,
     bearer_challenge: Option<String>,
@@ -39,6 +39,12 @@ impl Scheme {
         head.headers.contains_key(self.api_key_header.as_ref().unwrap_or(&AUTHORIZATION))
     }
 
+    /// Whether a token with this audience is meant for the URL that was asked.
+    #[cfg(feature = "oauth")]
+    pub(super) fn has_audience(&self, audience: &str, head: &Parts) -> bool {
+        self.resource.as_ref().is_some_and(|resource| resource.has_audience(audience, head))
+    }
+
     /// The server's own challenge.
     pub(crate) fn challenge(&self, head: &Parts) -> Option<HeaderValue> {
         if let Some(header) = &self.api_key_header {
@@ -48,11 +54,11 @@ impl Scheme {
         if self.has_credentials(head) {
             challenge.push_str(r#", error="invalid_token""#);
         }
-        if let Some(resource) = &self.resource
-            && !resource.metadata().scopes_supported.is_empty()
-        {
-            let scopes = resource.metadata().scopes_supported.join(" ");
-            challenge.push_str(&format!(r#", scope="{scopes}""#));
+        if let Some(resource) = &self.resource {
+            let scopes = resource.first_scopes(head).join(" ");
+            if !scopes.is_empty() {
+                challenge.push_str(&format!(r#", scope="{scopes}""#));
+            }
         }
         self.pointing_to_metadata(challenge, head)
     }
@@ -84,6 +90,11 @@ impl Scheme {
         }
         challenge.parse().ok()
     }
+}
+
+/// Whether `text` can stand between the quotes of a challenge, as one word.
+pub(super) fn is_quotable(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte))
 }
 
 /// The `Bearer` challenge of a header that may list several (RFC 9110, 11.6.1).

@@ -5,12 +5,17 @@ pub(crate) mod challenge;
 pub(crate) mod cors;
 pub(crate) mod extractor;
 pub(crate) mod header;
+pub(crate) mod narrowing;
 pub(crate) mod oauth;
 pub(crate) mod origin;
+#[cfg(feature = "rate-limit")]
+mod rate_limit;
+pub(crate) mod scopes;
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     pin::pin,
+    sync::Arc,
     time::Duration,
 };
 
@@ -23,18 +28,28 @@ use sezzlee_runtime::{
     support::{describe_panic, within},
 };
 
-use self::{challenge::Scheme, origin::Origins};
+use self::{challenge::Scheme, narrowing::Narrowing, origin::Origins, scopes::Hierarchy};
 
 type Authenticate =
     dyn Fn(Parts) -> BoxFuture<'static, Result<Option<Caller>, BoxError>> + Send + Sync;
 type Visibility = dyn Fn(&Tool, Option<&Caller>, &Parts) -> bool + Send + Sync;
 
+/// What tells who is calling.
+pub(crate) enum Authenticator {
+    Function(Box<Authenticate>),
+    #[cfg(feature = "oauth")]
+    OAuth(Arc<oauth::Verifier>),
+}
+
 #[derive(Default)]
 pub(crate) struct Access {
-    pub(crate) authenticate: Option<Box<Authenticate>>,
+    pub(crate) authenticate: Option<Authenticator>,
     pub(crate) allows_anonymous: bool,
     pub(crate) visibility: Option<Box<Visibility>>,
     pub(crate) origins: Origins,
+    hierarchy: Hierarchy,
+    #[cfg(feature = "rate-limit")]
+    rate_limit: Option<rate_limit::RateLimit>,
 }
 
 /// Who made a request, and its head.
@@ -44,16 +59,26 @@ pub(crate) struct Requester {
     /// Whose share of the limits it counts against.
     pub(crate) party: Party,
     pub(crate) head: Parts,
+    /// What its URL leaves out.
+    pub(crate) narrowing: Option<Arc<Narrowing>>,
 }
 
 impl Requester {
     pub(crate) fn unidentified(head: Parts) -> Self {
-        Self { caller: None, party: Party::EVERYONE, head }
+        Self { caller: None, party: Party::EVERYONE, head, narrowing: None }
+    }
+
+    /// Reads the query of its URL, or says what is wrong with it.
+    pub(crate) fn narrow(&mut self) -> Result<(), String> {
+        if let Some(query) = self.head.uri.query() {
+            self.narrowing = Some(Arc::new(Narrowing::of_query(query)?));
+        }
+        Ok(())
     }
 
     /// The size to which this connection has asked that texts be held.
     pub(crate) fn text_cap(&self) -> Option<usize> {
-        None
+        self.narrowing.as_ref()?.max_result_bytes
     }
 }
 
@@ -63,16 +88,27 @@ impl Requester {
 pub(crate) struct Authenticated(pub(crate) Caller);
 
 impl Access {
-    /// Fails if the app's own function does, which says nothing about the caller.
+    /// Fails if the app's own function or the issuer does, which says nothing about the caller.
+    #[cfg_attr(not(feature = "oauth"), expect(unused_variables))]
     pub(crate) async fn identify(
         &self,
         head: &Parts,
+        scheme: &Scheme,
         deadline: Duration,
     ) -> Result<Option<Caller>, BoxError> {
         if let Some(Authenticated(caller)) = head.extensions.get() {
             return Ok(Some(caller.clone()));
         }
-        let Some(authenticate) = &self.authenticate else { return Ok(None) };
+        let authenticate = match &self.authenticate {
+            None => return Ok(None),
+            Some(Authenticator::Function(authenticate)) => authenticate,
+            // It has a deadline of its own, so a known token costs no timer.
+            #[cfg(feature = "oauth")]
+            Some(Authenticator::OAuth(verifier)) => {
+                let is_ours = |audience: &str| scheme.has_audience(audience, head);
+                return verifier.caller(&head.headers, is_ours).await;
+            }
+        };
         let attempt = AssertUnwindSafe(async { authenticate(head.clone()).await }).catch_unwind();
         match within(deadline, pin!(attempt)).await {
             Some(Ok(answer)) => answer,
@@ -94,23 +130,26 @@ impl Access {
 
     /// A filter that panics hides the tool.
     pub(crate) fn shows(&self, tool: &Tool, requester: &Requester) -> bool {
+        if requester.narrowing.as_ref().is_some_and(|narrowing| !narrowing.keeps(tool)) {
+            return false;
+        }
         let Some(is_visible) = &self.visibility else { return true };
         let ask = || is_visible(tool, requester.caller.as_ref(), &requester.head);
         catch_unwind(AssertUnwindSafe(ask)).unwrap_or(false)
     }
 
     /// Whether [`shows`](Self::shows) may hide anything from this requester.
-    pub(crate) fn may_hide(&self, _requester: &Requester) -> bool {
-        self.visibility.is_some()
-    }
-
-    /// Refuses a requester who may see the tool, but lacks its scopes.
-    pub(crate) fn authorize(&self, _tool: &Tool, _requester: &Requester) -> Result<(), Failure> {
-        Ok(())
+    pub(crate) fn may_hide(&self, requester: &Requester) -> bool {
+        self.visibility.is_some() || requester.narrowing.as_deref().is_some_and(Narrowing::may_hide)
     }
 
     /// Counts one request that makes the server work, and refuses it beyond the rate limit.
-    pub(crate) fn throttle(&self, _requester: &Requester) -> Result<(), Failure> {
+    #[cfg_attr(not(feature = "rate-limit"), expect(unused_variables))]
+    pub(crate) fn throttle(&self, requester: &Requester) -> Result<(), Failure> {
+        #[cfg(feature = "rate-limit")]
+        if let Some(limit) = &self.rate_limit {
+            return limit.count(requester.party);
+        }
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! The door of an agent endpoint: origin, authentication, and the limits on a request's body.
+//! The door of an agent endpoint: origin, URL, authentication, and the limits on a request's body.
 
 use std::pin::pin;
 
@@ -83,12 +83,17 @@ pub(crate) fn json_response_in(
 
 impl Toolbox {
     /// Finds out who is asking, without turning the anonymous away.
-    pub(crate) async fn identify(&self, requester: &mut Requester) -> Result<(), Refusal> {
+    pub(crate) async fn identify(
+        &self,
+        requester: &mut Requester,
+        scheme: &Scheme,
+    ) -> Result<(), Refusal> {
         if !self.access.origins.admit(&requester.head.headers) {
             let reason = "Requests from this Origin are not allowed.";
             return Err(Refusal::new(StatusCode::FORBIDDEN, reason));
         }
-        match self.access.identify(&requester.head, self.limits.request_timeout).await {
+        requester.narrow().map_err(|reason| Refusal::new(StatusCode::BAD_REQUEST, reason))?;
+        match self.access.identify(&requester.head, scheme, self.limits.request_timeout).await {
             Ok(caller) => {
                 requester.party = self.party(caller.as_ref(), &requester.head);
                 requester.caller = caller;
@@ -112,7 +117,7 @@ impl Toolbox {
         requester: &mut Requester,
         scheme: &Scheme,
     ) -> Result<(), Refusal> {
-        self.identify(requester).await?;
+        self.identify(requester, scheme).await?;
         if !self.access.lets_in(requester, scheme) {
             return Err(Refusal::unauthenticated(scheme, &requester.head));
         }

@@ -20,6 +20,7 @@ use crate::{
     access::{
         challenge::Scheme,
         oauth::{ProtectedResource, WELL_KNOWN},
+        scopes::FirstScopes,
     },
     builtin,
     front::{Toolbox, service::PathService},
@@ -60,13 +61,19 @@ impl ServerBuilder {
         };
         let invoker =
             Invoker::new(backend, self.limits, self.forwarding, self.observer, self.store);
+        self.access.check_scopes(catalog.handle())?;
         let toolbox =
             Arc::new(Toolbox { catalog, invoker, access: self.access, limits: self.limits });
+        let first_scopes = first_scopes(&toolbox);
+        let with_scopes =
+            |resource: ProtectedResource| resource.with_scopes_of_tools(&first_scopes);
+        let resource = resource.map(with_scopes);
 
         let mut services = Vec::new();
         #[cfg(feature = "a2a")]
         if let Some(a2a) = self.a2a {
-            services.extend(a2a.services(&toolbox, a2a_resource, &self.server_info.version));
+            let resource = a2a_resource.map(with_scopes);
+            services.extend(a2a.services(&toolbox, resource, &self.server_info.version));
         }
         let scheme =
             Scheme { api_key_header: None, refuses_bad_credentials: resource.is_some(), resource };
@@ -97,7 +104,7 @@ impl ServerBuilder {
         }
         // It is public, and outside the endpoint layers, which might ask for a token.
         for (route, resource) in metadata_routes {
-            endpoints = endpoints.route(&route, resource.serve());
+            endpoints = endpoints.route(&route, with_scopes(resource).serve());
         }
         if let Some(signal) = self.shutdown {
             let shutdown = mcp.shutdown.clone();
@@ -154,7 +161,12 @@ impl ServerBuilder {
     }
 
     fn check(&mut self, routes: &Routes) {
-        if self.access.authenticate.is_none() && !self.access.allows_anonymous {
+        let is_configured = self.access.authenticate.is_some() || self.access.allows_anonymous;
+        #[cfg(feature = "oauth")]
+        let is_configured = is_configured || self.oauth.is_some();
+        #[cfg(feature = "oauth")]
+        self.apply_oauth();
+        if !is_configured {
             let message = "say who may use the tools: call `.authenticate(..)`, or `.allow_anonymous()` to let anyone in";
             let mistake = Mistake::new(DiagnosticCode::AccessNotConfigured, message);
             self.mistakes.push(mistake.about("Server::builder"));
@@ -206,6 +218,12 @@ impl ServerBuilder {
             }
         }
     }
+}
+
+/// Asks the catalog each time, since a reload may change its scopes.
+fn first_scopes(toolbox: &Arc<Toolbox>) -> FirstScopes {
+    let toolbox = Arc::clone(toolbox);
+    Arc::new(move |head| toolbox.access.first_scopes(toolbox.catalog.handle(), head))
 }
 
 /// `check` cannot see below a `nest_service`, and axum tells of a conflict only by a panic.

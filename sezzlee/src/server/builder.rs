@@ -17,7 +17,7 @@ use tower::{Layer, Service};
 
 use super::Server;
 use crate::{
-    access::{Access, header, oauth::ResourceMetadata},
+    access::{Access, Authenticator, header, oauth::ResourceMetadata},
     builtin::Listing,
     mcp::ServerInfo,
     routing::Router,
@@ -27,7 +27,8 @@ type Wrap = Box<dyn FnOnce(axum::Router) -> axum::Router + Send>;
 
 /// Collects the settings of a [`Server`]. Made by [`Server::builder`].
 ///
-/// [`authenticate`](Self::authenticate) or [`allow_anonymous`](Self::allow_anonymous) is required.
+/// [`authenticate`](Self::authenticate), `oauth` or [`allow_anonymous`](Self::allow_anonymous) is
+/// required.
 ///
 /// ```standalone_crate
 /// use sezzlee::{Caller, Listing, Router, Server, testing::Client};
@@ -52,15 +53,17 @@ pub struct ServerBuilder {
     pub(super) route_prefix: String,
     /// Where calls go in place of the router.
     pub(super) remote: Option<axum::Router>,
-    pub(super) access: Access,
+    pub(crate) access: Access,
     pub(super) catalog: Settings,
     pub(super) forwarding: Forwarding,
     pub(super) limits: Limits,
     pub(super) listing: Listing,
-    pub(super) path: String,
+    pub(crate) path: String,
     pub(super) server_info: ServerInfo,
     pub(super) instructions: Option<String>,
-    pub(super) resource_metadata: Option<ResourceMetadata>,
+    pub(crate) resource_metadata: Option<ResourceMetadata>,
+    #[cfg(feature = "oauth")]
+    pub(crate) oauth: Option<crate::access::oauth::OAuth>,
     pub(super) endpoint_layers: Vec<Wrap>,
     pub(super) observer: Option<CallObserver>,
     pub(super) store: Option<AnyStore>,
@@ -91,6 +94,8 @@ impl Server {
             },
             instructions: None,
             resource_metadata: None,
+            #[cfg(feature = "oauth")]
+            oauth: None,
             endpoint_layers: Vec::new(),
             observer: None,
             store: None,
@@ -116,7 +121,8 @@ impl ServerBuilder {
     where
         F: Future<Output = Result<Option<Caller>, BoxError>> + Send + 'static,
     {
-        self.access.authenticate = Some(Box::new(move |request| authenticate(request).boxed()));
+        let boxed = Box::new(move |request| authenticate(request).boxed());
+        self.access.authenticate = Some(Authenticator::Function(boxed));
         self
     }
 
@@ -302,7 +308,7 @@ impl ServerBuilder {
         self
     }
 
-    pub(super) fn note(&mut self, setting: &str, outcome: Result<(), String>) {
+    pub(crate) fn note(&mut self, setting: &str, outcome: Result<(), String>) {
         if let Err(message) = outcome {
             self.mistakes
                 .push(Mistake::new(DiagnosticCode::InvalidSetting, message).about(setting));

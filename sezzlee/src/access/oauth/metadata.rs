@@ -9,10 +9,16 @@ use axum::{
         header::{
             ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_METHODS, ACCESS_CONTROL_ALLOW_ORIGIN,
         },
+        request::Parts,
     },
     routing::{MethodRouter, get},
 };
 use serde::Serialize;
+
+use crate::access::{
+    challenge::is_quotable,
+    scopes::{FirstScopes, check_scope},
+};
 
 pub(crate) const WELL_KNOWN: &str = "/.well-known/oauth-protected-resource";
 
@@ -21,9 +27,9 @@ pub(crate) const WELL_KNOWN: &str = "/.well-known/oauth-protected-resource";
 #[must_use]
 pub struct ResourceMetadata {
     resource: String,
-    pub(crate) authorization_servers: Vec<String>,
+    authorization_servers: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(crate) scopes_supported: Vec<String>,
+    scopes_supported: Vec<String>,
     bearer_methods_supported: [&'static str; 1],
 }
 
@@ -48,7 +54,8 @@ impl ResourceMetadata {
         self
     }
 
-    /// Sets the scopes that a client should ask for at first.
+    /// Sets the scopes that a client should ask for at first, in place of those of the read-only
+    /// tools.
     pub fn scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.scopes_supported = scopes.into_iter().map(Into::into).collect();
         self
@@ -77,12 +84,7 @@ impl ResourceMetadata {
                 "{url:?} is not an absolute URL without a query; write it as \"https://api.example.com/mcp\""
             ));
         }
-        match self.scopes_supported.iter().find(|scope| scope.is_empty() || !is_quotable(scope)) {
-            Some(scope) => {
-                Err(format!("{scope:?} is not one scope; give each as an item of its own"))
-            }
-            None => Ok(()),
-        }
+        self.scopes_supported.iter().try_for_each(|scope| check_scope(scope))
     }
 
     /// The resource as it was written, unless that is only a pattern.
@@ -99,11 +101,21 @@ impl ResourceMetadata {
     }
 
     /// The resource at one fixed URL.
-    pub(crate) fn at(&self, url: &str) -> ProtectedResource {
+    fn at(&self, url: &str) -> ProtectedResource {
         ProtectedResource {
             metadata: Arc::new(Self { resource: url.into(), ..self.clone() }),
             pattern: None,
+            alias: None,
+            scopes_of_tools: None,
         }
+    }
+
+    /// Another endpoint, which takes the tokens of the MCP endpoint too, unless those are each for
+    /// one tenant.
+    #[cfg(feature = "a2a")]
+    pub(crate) fn beside_mcp(&self, url: &str, mcp_path: &str) -> ProtectedResource {
+        let alias = (!mcp_path.contains('{')).then(|| self.resource.clone());
+        ProtectedResource { alias, ..self.at(url) }
     }
 
     /// The URL under which the public sees this server's paths, with any prefix of a proxy.
@@ -119,11 +131,40 @@ pub(crate) struct ProtectedResource {
     metadata: Arc<ResourceMetadata>,
     /// A path with captures, below the metadata's `resource`.
     pattern: Option<String>,
+    /// A second audience.
+    #[cfg_attr(not(feature = "oauth"), expect(dead_code))]
+    alias: Option<String>,
+    scopes_of_tools: Option<FirstScopes>,
 }
 
 impl ProtectedResource {
-    pub(crate) fn metadata(&self) -> &ResourceMetadata {
-        &self.metadata
+    #[cfg(feature = "a2a")]
+    pub(crate) fn issuers(&self) -> &[String] {
+        &self.metadata.authorization_servers
+    }
+
+    /// Lets the tools decide the first scopes, unless the app has set them.
+    pub(crate) fn with_scopes_of_tools(self, scopes: &FirstScopes) -> Self {
+        Self { scopes_of_tools: Some(Arc::clone(scopes)), ..self }
+    }
+
+    /// What a client should ask for at first. The metadata lists no more than this, as MCP wants:
+    /// the Rust client asks for all that is listed, whatever a challenge says.
+    pub(crate) fn first_scopes(&self, head: &Parts) -> Vec<String> {
+        match &self.scopes_of_tools {
+            Some(of_tools) if self.metadata.scopes_supported.is_empty() => of_tools(head),
+            _ => self.metadata.scopes_supported.clone(),
+        }
+    }
+
+    #[cfg(feature = "oauth")]
+    pub(crate) fn has_audience(&self, audience: &str, head: &Parts) -> bool {
+        let resource = &self.metadata.resource;
+        if self.pattern.is_some() {
+            return is_same_url(audience, &format!("{resource}{}", quotable(head.uri.path())));
+        }
+        is_same_url(audience, resource)
+            || self.alias.as_ref().is_some_and(|alias| is_same_url(audience, alias))
     }
 
     /// The route at which the metadata is served.
@@ -146,15 +187,16 @@ impl ProtectedResource {
         let any_request =
             [(ACCESS_CONTROL_ALLOW_METHODS, "*"), (ACCESS_CONTROL_ALLOW_HEADERS, "*")];
         let preflight = (StatusCode::OK, any_origin.clone(), any_request);
-        get(async move |uri: Uri| (any_origin, Json(resource.metadata_at(uri.path()))))
+        get(async move |head: Parts| (any_origin, Json(resource.metadata_for(&head))))
             .options(preflight)
     }
 
-    fn metadata_at(&self, route_path: &str) -> ResourceMetadata {
+    fn metadata_for(&self, head: &Parts) -> ResourceMetadata {
         let mut metadata = ResourceMetadata::clone(&self.metadata);
+        metadata.scopes_supported = self.first_scopes(head);
         if self.pattern.is_some() {
             let (origin, _) = split_url(&self.metadata.resource);
-            let path = route_path.strip_prefix(WELL_KNOWN).unwrap_or_default();
+            let path = head.uri.path().strip_prefix(WELL_KNOWN).unwrap_or_default();
             metadata.resource = format!("{origin}{}", quotable(path));
         }
         metadata
@@ -162,7 +204,7 @@ impl ProtectedResource {
 }
 
 /// The origin, and the path without a last slash.
-fn split_url(url: &str) -> (&str, &str) {
+pub(super) fn split_url(url: &str) -> (&str, &str) {
     let host = url.find("://").map_or(0, |scheme| scheme + "://".len());
     let (origin, path) = url.split_at(url[host..].find('/').map_or(url.len(), |end| host + end));
     (origin, path.trim_end_matches('/'))
@@ -186,8 +228,14 @@ fn quotable(path: &str) -> String {
     path.trim_end_matches('/').replace('"', "%22").replace('\\', "%5C")
 }
 
-fn is_quotable(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte))
+/// Clients differ on a last slash, and on the case of the scheme and the host.
+#[cfg(feature = "oauth")]
+pub(super) fn is_same_url(one: &str, other: &str) -> bool {
+    if one == other {
+        return true;
+    }
+    let ((origin, path), (other_origin, other_path)) = (split_url(one), split_url(other));
+    origin.eq_ignore_ascii_case(other_origin) && path == other_path
 }
 
 /// Whether `text` is an absolute URL that can name a resource or an issuer.
