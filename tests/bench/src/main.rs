@@ -1,4 +1,5 @@
-//! Benchmarks. Run them with `cargo run --release -p bench -- <command>`.
+//! Benchmarks. Run them with `cargo run --release -p bench -- <command>`, which builds with LTO, or
+//! with `--profile default-release` in place of `--release`.
 
 mod catalog;
 mod data;
@@ -6,9 +7,11 @@ mod http;
 mod process;
 mod relevance;
 mod results;
+mod scale;
 mod servers;
 mod soak;
 mod speed;
+mod tickets;
 mod work;
 
 use std::path::PathBuf;
@@ -20,6 +23,8 @@ use sezzlee::BoxError;
 enum Command {
     /// Times sezzlee, rmcp and bare axum on the same work, interleaved, over loopback HTTP.
     Speed(speed::Options),
+    /// Counts requests a second on one worker, and on two.
+    Scale,
     /// Measures start, reload and memory for a catalog of this many members, and calls under reload.
     Catalog { members: usize },
     /// Scores search on folders that each hold a `tools.jsonl` and a `queries.jsonl`.
@@ -45,6 +50,7 @@ fn main() -> Result<(), BoxError> {
     let one_worker = || tokio::runtime::Builder::new_current_thread().enable_all().build();
     match Command::parse() {
         Command::Speed(options) => one_worker()?.block_on(speed::run(options)),
+        Command::Scale => one_worker()?.block_on(scale::run()),
         Command::Catalog { members } => {
             tokio::runtime::Runtime::new()?.block_on(catalog::run(members))
         }

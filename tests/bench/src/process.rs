@@ -2,10 +2,10 @@
 
 use std::{
     fs,
-    io::{BufRead, BufReader},
+    io::{BufRead, BufReader, Write},
     net::SocketAddr,
     path::Path,
-    process::{Child, Command, Stdio},
+    process::{Child, ChildStdout, Command, Stdio},
     time::Duration,
 };
 
@@ -16,6 +16,7 @@ use crate::servers::Kind;
 
 pub struct ServerProcess {
     child: Child,
+    output: BufReader<ChildStdout>,
     pub address: SocketAddr,
 }
 
@@ -30,9 +31,24 @@ impl ServerProcess {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()?;
+        let mut output = BufReader::new(child.stdout.take().ok_or("no standard output")?);
         let mut address = String::new();
-        BufReader::new(child.stdout.take().ok_or("no standard output")?).read_line(&mut address)?;
-        Ok(Self { address: address.trim().parse()?, child })
+        output.read_line(&mut address)?;
+        let address = address.trim().parse().map_err(|_| format!("{kind:?} did not start"))?;
+        Ok(Self { child, output, address })
+    }
+
+    pub fn write_line(&mut self, line: &str) -> Result<(), BoxError> {
+        let input = self.child.stdin.as_mut().ok_or("no standard input")?;
+        Ok(input.write_all([line, "\n"].concat().as_bytes())?)
+    }
+
+    pub fn read_line(&mut self) -> Result<String, BoxError> {
+        let mut line = String::new();
+        match self.output.read_line(&mut line)? {
+            0 => Err("the server closed its output".into()),
+            _ => Ok(line),
+        }
     }
 
     /// User and kernel time of all its threads.

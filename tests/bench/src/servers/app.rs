@@ -14,7 +14,10 @@ use sezzlee::{
     routing::{get, post},
 };
 
-use crate::work::{Imported, NewOrder, REPORT, Receipt, Rows};
+use crate::{
+    tickets::{BACKLOG, Tickets, Triaged},
+    work::{Imported, NewOrder, REPORT, Receipt, Rows},
+};
 
 /// Places an order.
 #[sezzlee::tool(skill)]
@@ -71,6 +74,24 @@ async fn report_redacted() -> Json<&'static Rows> {
     Json(&REPORT)
 }
 
+/// Reports the stock, which is more than a result may be.
+#[sezzlee::tool(read_only)]
+async fn report_stored() -> Json<&'static Rows> {
+    Json(&REPORT)
+}
+
+/// Lists the tickets.
+#[sezzlee::tool(read_only, max_result_bytes = 200_000)]
+async fn backlog() -> Json<&'static Tickets> {
+    Json(&BACKLOG)
+}
+
+/// Counts the events of some tickets.
+#[sezzlee::tool]
+async fn triage(Json(tickets): Json<Tickets>) -> Json<Triaged> {
+    Json(tickets.triage())
+}
+
 /// Sends a picture back.
 #[sezzlee::tool]
 async fn mirror(picture: axum::body::Bytes) -> impl IntoResponse {
@@ -87,6 +108,8 @@ pub fn router() -> Router {
         .route("/quotes/{sku}", get(quote))
         .route("/import/filled", post(import_filled))
         .route("/report/redacted", post(report_redacted))
+        .route("/report/stored", post(report_stored))
+        .route("/tickets", get(backlog).post(triage))
         .route("/mirror", post(mirror))
 }
 

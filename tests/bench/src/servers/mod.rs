@@ -2,17 +2,23 @@
 
 mod app;
 mod costly;
+mod described;
 mod faulty;
 mod peer;
+mod stored;
 
 use std::path::Path;
 
 pub use app::with_members;
 use axum::serve::ListenerExt;
-use sezzlee::{A2a, BoxError, Caller, Listing};
+use sezzlee::{A2a, BoxError, Caller, Listing, RedisStore, ServerBuilder};
 use tokio::{io::AsyncReadExt, net::TcpListener};
 
-use crate::{data, process::pin_to_core, soak::MEMORY_CAP};
+use crate::{
+    data,
+    process::{ServerProcess, pin_to_core},
+    soak::MEMORY_CAP,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Kind {
@@ -28,12 +34,32 @@ pub enum Kind {
     /// It holds the tools of the data folder, or 4,000 generated ones.
     Searching,
     Faulty,
+    /// It sends stored answers, and so shows what the transport alone costs.
+    Stored,
+    /// Its tools are operations of an OpenAPI document.
+    Described,
+    /// These two pass requests on to a server of the kind `Axum`.
+    Gateway,
+    Proxy,
+    /// Its store is at the URL in `REDIS_URL`.
+    Redis,
+    Stdio,
+    RmcpStdio,
 }
+
+impl Kind {
+    pub fn is_over_stdio(self) -> bool {
+        matches!(self, Self::Stdio | Self::RmcpStdio)
+    }
+}
+
+pub const REDIS_URL: &str = "REDIS_URL";
 
 #[expect(clippy::large_enum_variant, reason = "there is one in a process")]
 enum Served {
     Plain(axum::Router),
-    Tools(sezzlee::ServerBuilder),
+    Tools(ServerBuilder),
+    Stored(ServerBuilder),
 }
 
 pub async fn serve(kind: Kind, folder: Option<&Path>) -> Result<(), BoxError> {
@@ -43,17 +69,9 @@ pub async fn serve(kind: Kind, folder: Option<&Path>) -> Result<(), BoxError> {
     let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
 
     let generated = |count| with_members(move || data::generated_members(count, 0));
-    let guarded = |builder: sezzlee::ServerBuilder| {
-        builder
-            .visibility(|tool, caller, _| caller.is_some() && !tool.has_tag("staff"))
-            .authenticate(|request| async move {
-                let token = request
-                    .headers
-                    .get("authorization")
-                    .and_then(|header| header.to_str().ok()?.strip_prefix("Bearer "));
-                Ok(token.map(|user| Caller::new(user).with_claim("tenant", "north")))
-            })
-    };
+    let needs_upstream = matches!(kind, Kind::Gateway | Kind::Proxy);
+    let upstream = needs_upstream.then(|| ServerProcess::start(Kind::Axum, None)).transpose()?;
+    let upstream = || upstream.as_ref().map(|server| server.address).ok_or("no upstream");
     let server = match kind {
         Kind::Axum => Served::Plain(app::router().into()),
         Kind::Rmcp => Served::Plain(peer::router(0)),
@@ -74,10 +92,30 @@ pub async fn serve(kind: Kind, folder: Option<&Path>) -> Result<(), BoxError> {
             rlimit::Resource::AS.set(MEMORY_CAP, MEMORY_CAP)?;
             Served::Tools(faulty::builder())
         }
+        Kind::Stored => Served::Stored(generated(1000)),
+        Kind::Described => Served::Tools(described::in_process()),
+        Kind::Gateway => Served::Tools(described::gateway(upstream()?)),
+        Kind::Proxy => Served::Plain(described::proxy(upstream()?)),
+        Kind::Redis => {
+            Served::Tools(generated(0).store(RedisStore::connect(std::env::var(REDIS_URL)?).await?))
+        }
+        Kind::Stdio => {
+            let server = generated(0).build().await?;
+            println!("{address}");
+            return Ok(server.stdio(Caller::new("clerk")).serve().await?);
+        }
+        Kind::RmcpStdio => {
+            println!("{address}");
+            return peer::serve_stdio().await;
+        }
     };
     match server {
         Served::Tools(builder) => {
             drop(tokio::spawn(axum::serve(listener, builder.build().await?).into_future()))
+        }
+        Served::Stored(builder) => {
+            let service = tower::make::Shared::new(stored::service(builder.build().await?));
+            drop(tokio::spawn(axum::serve(listener, service).into_future()))
         }
         Served::Plain(router) => {
             drop(tokio::spawn(axum::serve(listener, router.into_make_service()).into_future()))
@@ -86,4 +124,14 @@ pub async fn serve(kind: Kind, folder: Option<&Path>) -> Result<(), BoxError> {
     println!("{address}");
     tokio::io::stdin().read_to_end(&mut Vec::new()).await?;
     Ok(())
+}
+
+pub fn guarded(builder: ServerBuilder) -> ServerBuilder {
+    builder.visibility(|tool, caller, _| caller.is_some() && !tool.has_tag("staff")).authenticate(
+        |request| async move {
+            let header = request.headers.get("authorization");
+            let token = header.and_then(|header| header.to_str().ok()?.strip_prefix("Bearer "));
+            Ok(token.map(|user| Caller::new(user).with_claim("tenant", "north")))
+        },
+    )
 }

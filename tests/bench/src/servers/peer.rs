@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use rmcp::{
-    Json, ServerHandler,
+    Json, ServerHandler, ServiceExt,
     handler::server::{
         router::tool::{ToolRoute, ToolRouter},
         wrapper::Parameters,
@@ -18,6 +18,7 @@ use rmcp::{
 
 use crate::{
     data::Method,
+    tickets::{BACKLOG, Tickets, Triaged},
     work::{Imported, NewOrder, REPORT, Receipt, Rows},
 };
 
@@ -45,10 +46,28 @@ impl Peer {
     async fn import(&self, Parameters(rows): Parameters<Rows>) -> Json<Imported> {
         Json(rows.import())
     }
+
+    /// Lists the tickets.
+    #[tool]
+    async fn backlog(&self) -> Json<&'static Tickets> {
+        Json(&*BACKLOG)
+    }
+
+    /// Counts the events of some tickets.
+    #[tool]
+    async fn triage(&self, Parameters(tickets): Parameters<Tickets>) -> Json<Triaged> {
+        Json(tickets.triage())
+    }
 }
 
 #[tool_handler(router = self.tools)]
 impl ServerHandler for Peer {}
+
+pub async fn serve_stdio() -> Result<(), sezzlee::BoxError> {
+    let peer = Peer { tools: Arc::new(Peer::tool_router()) };
+    peer.serve(rmcp::transport::stdio()).await?.waiting().await?;
+    Ok(())
+}
 
 pub fn router(generated_tools: usize) -> axum::Router {
     let mut tools = Peer::tool_router();

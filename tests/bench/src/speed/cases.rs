@@ -10,14 +10,17 @@ use crate::{
     http::{call, first_text, json_rpc, mcp, post},
     servers::Kind::{
         self, Axum, Guarded, Guarded1000, Rmcp, Rmcp1000, Searching, Sezzlee, Sezzlee1000,
-        Sezzlee10000,
+        Sezzlee10000, Stored,
     },
     work::{NewOrder, REPORT, Rows},
 };
 
-const SMALL: &str = "small call: sezzlee";
+pub const SMALL: &str = "small call: sezzlee";
+pub const RESULT: &str = "100 KB result: sezzlee";
+pub const ARGUMENTS: &str = "100 KB arguments: sezzlee";
 
 type Check = Box<dyn Fn(&Value) -> bool>;
+type FollowUp = Box<dyn Fn(&Value) -> Vec<u8>>;
 
 pub struct Case {
     pub name: &'static str,
@@ -25,39 +28,49 @@ pub struct Case {
     pub against: &'static str,
     pub server: Kind,
     pub requests: Vec<Vec<u8>>,
+    /// A second request, made from the first answer. Both are timed as one, and its answer is checked.
+    pub follow_up: Option<FollowUp>,
     pub is_right: Check,
     /// Whether each answer has a random id, so that only its length repeats.
     pub has_fresh_ids: bool,
 }
 
-fn case(
+pub fn case(
     name: &'static str,
     against: &'static str,
     server: Kind,
     request: Vec<u8>,
     is_right: Check,
 ) -> Case {
-    Case { name, against, server, requests: vec![request], is_right, has_fresh_ids: false }
+    Case {
+        name,
+        against,
+        server,
+        requests: vec![request],
+        follow_up: None,
+        is_right,
+        has_fresh_ids: false,
+    }
 }
 
-fn at(pointer: &'static str, expected: &Value) -> Check {
+pub fn at(pointer: &'static str, expected: &Value) -> Check {
     let expected = expected.clone();
     Box::new(move |answer| answer.pointer(pointer) == Some(&expected))
 }
 
-fn in_text(pointer: &'static str, expected: &Value) -> Check {
+pub fn in_text(pointer: &'static str, expected: &Value) -> Check {
     let check = at(pointer, expected);
     Box::new(move |answer| check(&first_text(answer)))
 }
 
 /// Both as text and as structured content.
-fn in_both_forms(expected: &Value) -> Check {
+pub fn in_both_forms(expected: &Value) -> Check {
     let (text, structured) = (in_text("", expected), at("/result/structuredContent", expected));
     Box::new(move |answer| text(answer) && structured(answer))
 }
 
 pub fn all(folder: Option<&Path>) -> Result<Vec<Case>, BoxError> {
-    Ok([against_rmcp(), small_calls(), searches(folder)?, other_features()]
+    Ok([against_rmcp(), small_calls(), searches(folder)?, other_features(), super::features::all()]
         .into_iter()
         .flatten()
         .collect())
@@ -67,21 +80,26 @@ fn against_rmcp() -> Vec<Case> {
     let (order, rows) = (NewOrder::sample(3), Rows::of_size(100_000));
     let works = [
         (
-            ["small call: axum", SMALL, "small call: rmcp"],
+            ["small call: axum", SMALL, "small call: rmcp", "small call: stored answer"],
             "/orders",
             "place_order",
             json!(order),
             json!(order.place()),
         ),
         (
-            ["100 KB result: axum", "100 KB result: sezzlee", "100 KB result: rmcp"],
+            ["100 KB result: axum", RESULT, "100 KB result: rmcp", "100 KB result: stored answer"],
             "/report",
             "report",
             json!({}),
             json!(*REPORT),
         ),
         (
-            ["100 KB arguments: axum", "100 KB arguments: sezzlee", "100 KB arguments: rmcp"],
+            [
+                "100 KB arguments: axum",
+                ARGUMENTS,
+                "100 KB arguments: rmcp",
+                "100 KB arguments: stored answer",
+            ],
             "/import",
             "import",
             json!(rows),
@@ -89,7 +107,7 @@ fn against_rmcp() -> Vec<Case> {
         ),
     ];
     let mut cases = Vec::new();
-    for ([axum, sezzlee, rmcp], path, tool, arguments, result) in works {
+    for ([axum, sezzlee, rmcp, stored], path, tool, arguments, result) in works {
         cases.push(case(axum, "", Axum, post(path, "", &arguments), at("", &result)));
         if sezzlee == SMALL {
             cases.push(case(
@@ -102,6 +120,7 @@ fn against_rmcp() -> Vec<Case> {
         }
         cases.push(case(sezzlee, axum, Sezzlee, call(tool, &arguments), in_both_forms(&result)));
         cases.push(case(rmcp, sezzlee, Rmcp, call(tool, &arguments), in_both_forms(&result)));
+        cases.push(case(stored, sezzlee, Stored, call(tool, &arguments), in_both_forms(&result)));
     }
     for (name, bytes) in
         [("1 MB arguments: sezzlee", 1_000_000), ("4 MB arguments: sezzlee", 4_000_000)]
@@ -109,7 +128,7 @@ fn against_rmcp() -> Vec<Case> {
         let rows = Rows::of_size(bytes);
         cases.push(case(
             name,
-            "100 KB arguments: sezzlee",
+            ARGUMENTS,
             Sezzlee,
             call("import", &rows),
             in_both_forms(&json!(rows.import())),
@@ -119,6 +138,7 @@ fn against_rmcp() -> Vec<Case> {
     for (name, against, server) in [
         (list, "", Sezzlee1000),
         ("list 1,000: rmcp", list, Rmcp1000),
+        ("list 1,000: stored answer", list, Stored),
         ("list 1,000: with a filter", list, Guarded1000),
     ] {
         let has_all = |answer: &Value| {
@@ -221,7 +241,7 @@ fn searches(folder: Option<&Path>) -> Result<Vec<Case>, BoxError> {
 }
 
 fn other_features() -> Vec<Case> {
-    let (result, arguments) = ("100 KB result: sezzlee", "100 KB arguments: sezzlee");
+    let (result, arguments) = (RESULT, ARGUMENTS);
     let (report, rows) = (json!(*REPORT), Rows::of_size(100_000));
     let (mut unnamed, mut unpriced) = (json!(rows), report.clone());
     for (table, field) in [(&mut unnamed, "name"), (&mut unpriced, "price")] {

@@ -1,6 +1,8 @@
 //! Server CPU time, throughput, latency and memory, with the cases interleaved in rounds.
 
 mod cases;
+mod features;
+mod stdio;
 
 use std::{
     collections::{HashMap, hash_map::Entry},
@@ -15,7 +17,7 @@ use self::cases::Case;
 use crate::{
     http::Connection,
     process::{ServerProcess, pin_to_core},
-    servers::Kind,
+    servers::{Kind, REDIS_URL},
 };
 
 const CONNECTIONS: usize = 16;
@@ -42,15 +44,31 @@ struct Sample {
     p99_millis: f64,
 }
 
+impl Sample {
+    fn new(mut latencies: Vec<Duration>, elapsed: Duration, cpu: Duration) -> Self {
+        let count = latencies.len();
+        latencies.sort_unstable();
+        Self {
+            cpu_micros: cpu.as_secs_f64() * 1e6 / count as f64,
+            per_second: count as f64 / elapsed.as_secs_f64(),
+            p99_millis: latencies[count * 99 / 100].as_secs_f64() * 1e3,
+        }
+    }
+}
+
 pub async fn run(options: Options) -> Result<(), BoxError> {
     let mut cases = cases::all(options.data.as_deref())?;
     cases.retain(|case| {
         options.only.is_empty() || options.only.iter().any(|part| case.name.contains(part))
     });
+    cases.retain(|case| case.server != Kind::Redis || std::env::var_os(REDIS_URL).is_some());
     let mut servers = HashMap::new();
     for case in &cases {
         if let Entry::Vacant(entry) = servers.entry(case.server) {
-            entry.insert(ServerProcess::start(case.server, options.data.as_deref())?);
+            let server = entry.insert(ServerProcess::start(case.server, options.data.as_deref())?);
+            if case.server.is_over_stdio() {
+                stdio::initialize(server)?;
+            }
         }
     }
     pin_to_core(1)?;
@@ -64,9 +82,13 @@ pub async fn run(options: Options) -> Result<(), BoxError> {
     let mut samples: HashMap<&str, Vec<Sample>> = HashMap::new();
     for round in 0..=options.rounds {
         for case in &cases {
-            let sample =
-                measure(case, &servers[&case.server], Duration::from_millis(options.milliseconds))
-                    .await;
+            let server = servers.get_mut(&case.server).ok_or("no server")?;
+            let length = Duration::from_millis(options.milliseconds);
+            let sample = if case.server.is_over_stdio() {
+                stdio::measure(case, server, length)
+            } else {
+                measure(case, server, length).await
+            };
             let sample = sample.map_err(|error| format!("{}: {error}", case.name))?;
             // The first round warms up.
             samples.entry(case.name).or_default().extend((round > 0).then_some(sample));
@@ -74,7 +96,7 @@ pub async fn run(options: Options) -> Result<(), BoxError> {
     }
 
     println!(
-        "{:<34} {:>9} {:>8} {:>7} {:>5}  CPU ratio",
+        "{:<36} {:>9} {:>8} {:>7} {:>5}  CPU ratio",
         "case", "CPU µs", "req/s", "p99 ms", "MiB"
     );
     for case in &cases {
@@ -88,7 +110,7 @@ pub async fn run(options: Options) -> Result<(), BoxError> {
         });
         let ratio = ratio.map(|ratio| format!("{ratio:.2} × {}", case.against)).unwrap_or_default();
         println!(
-            "{:<34} {cpu:>9.1} {rate:>8.0} {p99:>7.2} {:>5.0}  {ratio}",
+            "{:<36} {cpu:>9.1} {rate:>8.0} {p99:>7.2} {:>5.0}  {ratio}",
             case.name,
             servers[&case.server].resident_mib()?
         );
@@ -109,7 +131,7 @@ async fn measure(
     // Each answer is checked in full here, and under load it must be the same.
     let mut expected = Vec::new();
     for request in &case.requests {
-        let answer = connections[0].exchange(request).await?;
+        let answer = ask(&mut connections[0], case, request).await?;
         if !(case.is_right)(&serde_json::from_slice(answer)?) {
             return Err(format!("a wrong answer: {:.600}", String::from_utf8_lossy(answer)).into());
         }
@@ -119,9 +141,10 @@ async fn measure(
     let (started, cpu_before) = (Instant::now(), server.cpu_time()?);
     let load = connections.iter_mut().enumerate().map(async |(index, connection)| {
         let mut latencies = Vec::new();
-        for (request, expected) in case.requests.iter().zip(&expected).cycle().skip(index * 7) {
+        let first = index * case.requests.len() / CONNECTIONS;
+        for (request, expected) in case.requests.iter().zip(&expected).cycle().skip(first) {
             let sent = Instant::now();
-            let answer = connection.exchange(request).await?;
+            let answer = ask(connection, case, request).await?;
             if answer.len() != expected.len() || (!case.has_fresh_ids && answer != expected) {
                 return Err(BoxError::from("an answer changed under load"));
             }
@@ -132,15 +155,18 @@ async fn measure(
         }
         Ok(latencies)
     });
-    let mut latencies = try_join_all(load).await?.concat();
-    let (elapsed, cpu, count) =
-        (started.elapsed(), server.cpu_time()? - cpu_before, latencies.len());
-    latencies.sort_unstable();
-    Ok(Sample {
-        cpu_micros: cpu.as_secs_f64() * 1e6 / count as f64,
-        per_second: count as f64 / elapsed.as_secs_f64(),
-        p99_millis: latencies[count * 99 / 100].as_secs_f64() * 1e3,
-    })
+    let latencies = try_join_all(load).await?.concat();
+    Ok(Sample::new(latencies, started.elapsed(), server.cpu_time()? - cpu_before))
+}
+
+async fn ask<'c>(
+    connection: &'c mut Connection,
+    case: &Case,
+    request: &[u8],
+) -> Result<&'c [u8], BoxError> {
+    let Some(follow_up) = &case.follow_up else { return connection.exchange(request).await };
+    let second = follow_up(&serde_json::from_slice(connection.exchange(request).await?)?);
+    connection.exchange(&second).await
 }
 
 async fn idle_stream_kib() -> Result<f64, BoxError> {
@@ -153,7 +179,7 @@ async fn idle_stream_kib() -> Result<f64, BoxError> {
     Ok((server.resident_mib()? - before) * 1024.0 / f64::from(IDLE_STREAMS))
 }
 
-fn median(values: impl Iterator<Item = f64>) -> f64 {
+pub fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut values: Vec<f64> = values.collect();
     values.sort_by(f64::total_cmp);
     values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
