@@ -12,27 +12,45 @@ use super::{
 };
 use crate::{
     errors::{FieldError, excerpt},
-    json::Json,
+    json::{Json, SERDE_NESTING},
     limits::Effort,
-    schema::{Expected, Shapes},
+    schema::{Expected, Part, Shapes},
 };
 
 /// The effort of asking one branch about one value.
 const STEPS_PER_BRANCH: usize = 4;
 
 pub(crate) fn explain(value: Json<'_>, shapes: &Shapes, effort: &Effort) -> Vec<FieldError> {
-    let mut explainer = Explainer { found: Vec::new(), effort };
-    explainer.value(value, shapes.root(), &Trail::Root);
+    explain_sifting(value, shapes, None, effort)
+}
+
+/// Passes over the items that `sieve` finds right, which in a long list are most.
+pub(super) fn explain_sifting(
+    value: Json<'_>,
+    shapes: &Shapes,
+    sieve: Option<Part<'_>>,
+    effort: &Effort,
+) -> Vec<FieldError> {
+    let mut explainer = Explainer { found: Vec::new(), effort, sifting: Effort::inline() };
+    explainer.value(value, shapes.root(), sieve, &Trail::Root);
     explainer.found
 }
 
 struct Explainer<'a> {
     found: Vec<FieldError>,
     effort: &'a Effort,
+    /// For the sieve's patterns.
+    sifting: Effort,
 }
 
 impl Explainer<'_> {
-    fn value(&mut self, value: Json<'_>, mut expected: Expected<'_>, trail: &Trail<'_>) {
+    fn value(
+        &mut self,
+        value: Json<'_>,
+        mut expected: Expected<'_>,
+        sieve: Option<Part<'_>>,
+        trail: &Trail<'_>,
+    ) {
         let cost = expected.breadth() * (STEPS_PER_BRANCH + value.entries().count());
         if self.found.len() >= MAX_LISTED || !self.effort.spend(cost) {
             return;
@@ -59,11 +77,18 @@ impl Explainer<'_> {
         self.own_faults(by_branch, &expected, trail);
 
         for (index, item) in value.items().enumerate() {
-            self.value(item, expected.item(index), &Trail::Item(trail, index));
+            let of_item = sieve.and_then(|sieve| sieve.item(index));
+            let passes =
+                |sieve: Part<'_>| sieve.passes(item.written(), SERDE_NESTING, &self.sifting);
+            // Nothing inside an item is sifted again, which would take a pass for each level.
+            if of_item.and_then(passes).is_none() {
+                self.value(item, expected.item(index), None, &Trail::Item(trail, index));
+            }
         }
         for entry in value.entries() {
             let name = entry.name();
-            self.value(entry.value, expected.field(&name), &Trail::Field(trail, &name));
+            let of_field = sieve.and_then(|sieve| sieve.field(&name));
+            self.value(entry.value, expected.field(&name), of_field, &Trail::Field(trail, &name));
         }
     }
 

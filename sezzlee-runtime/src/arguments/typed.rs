@@ -53,7 +53,7 @@ impl<T: JsonSchema + DeserializeOwned> TypedArguments<T> {
             max_bytes: usize::MAX,
             effort: &Effort::full(Default::default()),
         };
-        self.checker.check(sent, allowance, |arguments| {
+        self.checker.check_as_text(sent, allowance, |arguments| {
             serde_json::from_str(arguments.written())
                 .map_err(|error| Failure::invalid_field(WHOLE, error.to_string()))
         })

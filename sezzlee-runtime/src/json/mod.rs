@@ -4,6 +4,7 @@
 //! that belong to the user's crate. It also takes many times the memory of its text.
 
 mod edits;
+mod escape;
 mod field_tree;
 mod owned;
 mod parse;
@@ -11,6 +12,8 @@ mod token;
 mod value;
 
 pub(crate) use edits::{Edits, TooLong};
+pub use escape::push_json_string;
+pub(crate) use escape::quoted;
 pub(crate) use field_tree::{BranchId, FieldTree, may_have_fields};
 pub(crate) use owned::OwnedJson;
 pub(crate) use parse::{ParseError, Parsed};
@@ -20,9 +23,9 @@ pub(crate) use value::{Child, Entries, Entry, Items, Json, Position};
 /// The depth at which `serde_json` gives up, and so the most that any handler can have written.
 pub(crate) const SERDE_NESTING: usize = 128;
 
-/// `text` as a JSON string.
-pub(crate) fn quoted(text: &str) -> String {
-    json_escape_simd::escape(text)
+/// Whether a JSON string cannot hold `text` as it is.
+pub(crate) fn needs_escapes(text: &str) -> bool {
+    text.bytes().any(|byte| byte < b' ' || byte == b'"' || byte == b'\\')
 }
 
 /// Appends `"name":` to an object that is being written, after a comma unless it is the first.
@@ -30,17 +33,12 @@ pub(crate) fn push_key(object: &mut String, name: &str) {
     if !object.ends_with('{') {
         object.push(',');
     }
-    if name.bytes().any(|byte| byte < b' ' || byte == b'"' || byte == b'\\') {
+    if needs_escapes(name) {
         object.push_str(&quoted(name));
     } else {
         object.extend(["\"", name, "\""]);
     }
     object.push(':');
-}
-
-/// Appends `text` as a JSON string.
-pub fn push_json_string(out: &mut Vec<u8>, text: &str) {
-    json_escape_simd::escape_into(text, out);
 }
 
 /// Appends one of sezzlee's own values as JSON.

@@ -56,10 +56,17 @@ impl Mentions {
 }
 
 /// Whether a string's JSON holds anything that could follow a key. Most hold nothing of the kind.
+#[inline]
 pub(super) fn has_separator(written: &str) -> bool {
-    written
-        .bytes()
-        .fold(false, |found, byte| found | matches!(byte, b':' | b'=' | b'<' | b'%' | b'\\'))
+    static IS_SEPARATOR: [bool; 256] = {
+        let (mut table, mut separators) = ([false; 256], b":=<%\\".as_slice());
+        while let [first, rest @ ..] = separators {
+            table[*first as usize] = true;
+            separators = rest;
+        }
+        table
+    };
+    written.bytes().fold(false, |found, byte| found | IS_SEPARATOR[usize::from(byte)])
 }
 
 /// `passwordHash` on the wire is `password_hash` in the `Debug` form of the same value.

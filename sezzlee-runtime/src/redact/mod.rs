@@ -147,10 +147,14 @@ impl Redaction<'_> {
     }
 
     /// A string may hold JSON, or an error that quotes some.
+    #[inline(always)]
     fn string(self, edits: &mut Edits<'_>, value: Json<'_>) {
-        if !mentions::has_separator(value.written()) {
-            return;
+        if value.kind() == JsonType::String && mentions::has_separator(value.written()) {
+            self.search_string(edits, value);
         }
+    }
+
+    fn search_string(self, edits: &mut Edits<'_>, value: Json<'_>) {
         let Some(text) = value.as_text() else { return };
         if !self.is_suspect(&text, self.in_strings) {
             return;

@@ -42,14 +42,17 @@ pub(super) struct Capture {
 }
 
 impl Draft {
+    pub(super) fn of_body(body: String) -> Self {
+        Self { body: Some(body), ..Self::default() }
+    }
+
     pub(super) fn sort(context: Context<'_>, arguments: Json<'_>) -> Result<Self, Failure> {
         let layout = &context.tool.layout;
-        let mut draft = Self::default();
         if layout.is_body_alone {
             hidden::refuse_in_body(context, arguments)?;
-            draft.body = Some(arguments.to_compact());
-            return Ok(draft);
+            return Ok(Self::of_body(arguments.to_compact()));
         }
+        let mut draft = Self::default();
         let mut spread =
             layout.body.as_ref().is_some_and(|body| body.is_spread).then(|| String::from("{"));
         for entry in arguments.entries() {

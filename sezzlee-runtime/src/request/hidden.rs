@@ -12,6 +12,13 @@ use crate::{
     tool::Location,
 };
 
+/// Whether [`refuse_in_body`] has anything to look for.
+pub(super) fn may_refuse_in_body(context: Context<'_>) -> bool {
+    let is_open = |(expected, _): (Expected<'_>, Matched)| expected.has_open_part();
+    context.tool.endpoint.spec.family.is_some()
+        || start_in(context, Location::Body).is_some_and(is_open)
+}
+
 /// For a whole body.
 pub(super) fn refuse_in_body(context: Context<'_>, body: Json<'_>) -> Result<(), Failure> {
     if context.tool.endpoint.spec.family.is_some() {

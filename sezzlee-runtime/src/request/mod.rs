@@ -18,7 +18,7 @@ use axum::{
 
 use self::draft::Draft;
 use crate::{
-    arguments::Allowance,
+    arguments::{Allowance, Checked},
     errors::Failure,
     handler::Caller,
     limits::{Effort, Limits},
@@ -58,8 +58,12 @@ pub(crate) fn prepare(
     })?;
     let context = Context { tool, plan: &plan, allowance };
 
-    let mut draft =
-        plan.checker.check(arguments, allowance, |checked| Draft::sort(context, checked))?;
+    let mut draft = if tool.layout.is_body_alone && !hidden::may_refuse_in_body(context) {
+        let compact = |checked: Checked<'_>| checked.to_compact(allowance);
+        Draft::of_body(plan.checker.check_as_text(arguments, allowance, compact)?)
+    } else {
+        plan.checker.check(arguments, allowance, |checked| Draft::sort(context, checked))?
+    };
     fills::write(context, &mut draft, caller)?;
     draft.write_key(tool);
 

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use super::{Delivery, Head, Payload, Reader, Structured, headers::Kind, parse, unfinished};
 use crate::{
     errors::{ErrorCode, Failure},
-    json::{Edits, Json, Parsed},
+    json::{Edits, Json, Parsed, SERDE_NESTING},
     limits::Effort,
     tool::{HEADERS_FIELD, OutputSchema},
 };
@@ -26,13 +26,20 @@ impl Reader {
         let not_json = || self.mismatch(None, self.quote(text, Kind::Text));
         match (self.promised_schema(), &self.terms.delivery) {
             (Some(_), _) if kind != Kind::Json => Err(not_json()),
-            (Some(schema), _) => match parse(text, effort)? {
-                Ok(parsed) if schema.accepts(parsed.root(), effort) => {
-                    self.structured(&parsed, schema, head, effort).map(Some)
+            (Some(_), _) if !effort.take_on(text.len()) => Err(unfinished()),
+            (Some(schema), _) => {
+                let sifted = schema.sift(text);
+                // A sieve passes no key with an escape, so the field has only this spelling.
+                let may_clash = || !head.headers.is_empty() && text.contains(HEADERS_FIELD);
+                if sifted.is_some_and(|passed| !passed.has_long_integer) && !may_clash() {
+                    return Ok(Some(as_published(text, None, schema, head)));
                 }
-                Ok(parsed) => Err(self.misfit(schema, parsed.root(), effort)),
-                Err(_) => Err(not_json()),
-            },
+                let parsed = Parsed::new(text, SERDE_NESTING).map_err(|_| not_json())?;
+                if sifted.is_none() && !schema.accepts(parsed.root(), effort) {
+                    return Err(self.misfit(schema, parsed.root(), effort));
+                }
+                self.structured(&parsed, schema, head, effort).map(Some)
+            }
             // Without a schema, a structured delivery shows only the text, which need not be read.
             (None, Delivery::Structured) => Ok(None),
             (None, _) if kind != Kind::Json => Ok(None),
@@ -80,18 +87,11 @@ impl Reader {
                 });
             }
         }
-        if quoted.is_none() && head.headers.is_empty() {
-            return Ok(if schema.is_wrapped { Structured::UnderResult } else { Structured::AsIs });
-        }
-
-        let json = quoted.as_deref().unwrap_or(result.text());
-        if schema.is_wrapped {
-            return Ok(with_headers(&["{\"result\":", json, "}"].concat(), head));
-        }
-        if !head.headers.is_empty() && result.root().get(HEADERS_FIELD).is_some() {
+        let adds_headers = !schema.is_wrapped && !head.headers.is_empty();
+        if adds_headers && result.root().get(HEADERS_FIELD).is_some() {
             return Err(misfit(HEADERS_FIELD));
         }
-        Ok(with_headers(json, head))
+        Ok(as_published(result.text(), quoted.as_deref(), schema, head))
     }
 
     /// No body is how HTTP says `None`, where the result's type has that, or "not modified".
@@ -148,6 +148,23 @@ impl Reader {
         failure.body = body;
         failure
     }
+}
+
+/// `quoted` is the result with its large integers as strings, if it has any.
+fn as_published(
+    result: &str,
+    quoted: Option<&str>,
+    schema: &OutputSchema,
+    head: &Head,
+) -> Structured {
+    if quoted.is_none() && head.headers.is_empty() {
+        return if schema.is_wrapped { Structured::UnderResult } else { Structured::AsIs };
+    }
+    let json = quoted.unwrap_or(result);
+    if schema.is_wrapped {
+        return with_headers(&["{\"result\":", json, "}"].concat(), head);
+    }
+    with_headers(json, head)
 }
 
 /// Gives `None` if there are none.

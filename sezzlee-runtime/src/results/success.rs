@@ -29,16 +29,11 @@ impl Reader {
         }
         let (status, headers) = (received.head.status, &received.head.headers);
         let named = &self.tool.endpoint.shown.headers;
-        let shown = all_shown(headers, named, self.redaction(true, effort), self.text_limit);
+        let shown = || all_shown(headers, named, self.redaction(true, effort), self.text_limit);
         let is_plain = matches!(self.terms.delivery, Delivery::Plain);
         let media_type = if is_plain { headers.get(CONTENT_TYPE).cloned() } else { None };
-        let head = Head { status: status.as_u16(), headers: shown, total: None, media_type };
+        let head = Head { status: status.as_u16(), headers: shown(), total: None, media_type };
 
-        let shown_headers = if head.headers.is_empty() {
-            None
-        } else {
-            serde_json::value::to_raw_value(&head.headers).ok()
-        };
         let mut verdict = match (&mut received.body, kind_of(headers)) {
             (Ok(text), _) if text.is_empty() => self
                 .without_body(&head, effort)
@@ -52,7 +47,10 @@ impl Reader {
         if let Err(failure) = &mut verdict
             && failure.code == ErrorCode::OutputSchemaMismatch
         {
-            failure.headers = shown_headers;
+            let shown = shown();
+            if !shown.is_empty() {
+                failure.headers = serde_json::value::to_raw_value(&shown).ok();
+            }
         }
         verdict
     }

@@ -1,8 +1,15 @@
 //! String formats: how strictly each is checked, and how it is published.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::{
+    net::{IpAddr, Ipv4Addr, Ipv6Addr},
+    sync::OnceLock,
+};
 
-use super::Dialect;
+use super::{Dialect, Document, Node, Validator};
+use crate::{
+    json::{Parsed, quoted},
+    limits::Effort,
+};
 
 pub(super) struct Format {
     pub(super) name: &'static str,
@@ -71,6 +78,36 @@ pub(super) fn lenient_checks() -> impl Iterator<Item = (&'static str, fn(&str) -
         .iter()
         .filter_map(|format| format.lenient.as_ref())
         .map(|check| (check.name, check.accepts))
+}
+
+/// The validator's check of one format, on its own.
+pub(super) enum Check {
+    Lenient(fn(&str) -> bool),
+    Strict(&'static Validator),
+}
+
+impl Check {
+    /// `name` is one that [`to_check`] gave.
+    pub(super) fn named(name: &str) -> Option<Self> {
+        static STRICT: [OnceLock<Option<Validator>>; FORMATS.len()] =
+            [const { OnceLock::new() }; FORMATS.len()];
+
+        if let Some((_, accepts)) = lenient_checks().find(|(own, _)| *own == name) {
+            return Some(Self::Lenient(accepts));
+        }
+        let index = FORMATS.iter().position(|format| format.name == name)?;
+        let node = || Node { format: Some(name.into()), ..Node::default() };
+        let compile = || Validator::compile(&Document::of(node())).ok();
+        STRICT[index].get_or_init(compile).as_ref().map(Self::Strict)
+    }
+
+    pub(super) fn passes(&self, text: &str, effort: &Effort) -> bool {
+        match self {
+            Self::Lenient(accepts) => accepts(text),
+            Self::Strict(validator) => Parsed::new(&quoted(text), 0)
+                .is_ok_and(|parsed| validator.accepts(parsed.root(), effort)),
+        }
+    }
 }
 
 /// What the description says of a format that is not published.

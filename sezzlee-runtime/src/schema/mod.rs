@@ -8,7 +8,7 @@
 //! | Reading | `generate` (Rust types), `import` and `references` (members), `components` and `whole` (OpenAPI), `read` |
 //! | Changing | `subtract`, by the names of `field_path`; `keep` |
 //! | Publishing | `portable`, `results`, `write`, `summary`, `mirrored` |
-//! | Checking a value | `validator`, `pattern`, `format`, `shapes`, `expected` |
+//! | Checking a value | `sieve`, `validator`, `pattern`, `format`, `shapes`, `expected` |
 
 mod alternatives;
 #[cfg(feature = "openapi")]
@@ -31,6 +31,7 @@ mod references;
 mod results;
 mod sample;
 mod shapes;
+mod sieve;
 mod subtract;
 mod summary;
 mod validator;
@@ -58,6 +59,7 @@ pub(crate) use portable::{Audience, portable};
 pub(crate) use results::{as_written, with_quoted_integers};
 pub(crate) use sample::{sample, sample_entries};
 pub(crate) use shapes::{Branch, FillSet, Shapes};
+pub(crate) use sieve::{Part, Passed, Sieve};
 pub(crate) use subtract::{Removal, subtract};
 pub(crate) use summary::{Summary, field_names};
 pub(crate) use validator::Validator;

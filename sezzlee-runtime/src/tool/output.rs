@@ -10,10 +10,13 @@ use super::{Publishing, Tool};
 use crate::{
     arguments::explain,
     errors::{DiagnosticCode::ArgumentUnresolved, Mistake},
-    json::{FieldTree, Json},
+    json::{FieldTree, Json, SERDE_NESTING},
     limits::Effort,
     redact::{Redactor, is_same_word},
-    schema::{self, Audience, Document, FieldPaths, Matched, Node, SchemaStyle, Shapes, Validator},
+    schema::{
+        self, Audience, Document, FieldPaths, Matched, Node, Passed, SchemaStyle, Shapes, Sieve,
+        Validator,
+    },
     spec::{Location, ToolSpec, WrittenType},
 };
 
@@ -39,6 +42,7 @@ pub(crate) struct OutputSchema {
     pub(crate) field_names: Box<str>,
     /// Not wrapped.
     exact: Document,
+    sieve: OnceLock<Sieve>,
     validator: OnceLock<Option<Validator>>,
     /// The same schema with its objects closed. It admits less, and so is only a shortcut, but it
     /// is checked in one pass over an object rather than two, and nearly every result passes it.
@@ -257,6 +261,7 @@ impl OutputSchema {
             is_wrapped,
             not_modified,
             exact,
+            sieve: OnceLock::new(),
             validator: OnceLock::new(),
             closed_validator: OnceLock::new(),
             quoted_validator: OnceLock::new(),
@@ -268,6 +273,11 @@ impl OutputSchema {
     /// Compiling takes long where a result leads to hundreds of types.
     fn can_compile<T>(&self, compiled: &OnceLock<T>, effort: &Effort) -> bool {
         compiled.get().is_some() || self.exact.definitions.len() <= 64 || effort.take_on_long_work()
+    }
+
+    /// `None` says nothing about a result, which [`Self::accepts`] must then judge.
+    pub(crate) fn sift(&self, result: &str) -> Option<Passed> {
+        self.sieve.get_or_init(|| Sieve::compile(&self.exact)).passes(result, SERDE_NESTING)
     }
 
     pub(crate) fn accepts(&self, result: Json<'_>, effort: &Effort) -> bool {

@@ -30,16 +30,17 @@ pub(crate) struct Plan {
 impl Plan {
     pub(super) fn compile(layout: &Layout, exact: &Exact) -> Result<Self, SchemaError> {
         let is_untyped = layout.body.as_ref().is_some_and(|body| body.is_untyped);
-        let checker = Checker::compile(&exact.arguments)?
-            .with_untyped_body(is_untyped.then_some(BODY_ARGUMENT));
+        // Only now is long work known to be off the async workers.
+        let compile =
+            if exact.is_slow_to_compile() { Checker::compile } else { Checker::compile_lazily };
+        let checker =
+            compile(&exact.arguments)?.with_untyped_body(is_untyped.then_some(BODY_ARGUMENT));
         let Some(document) = &exact.by_location else {
             return Ok(Self { checker, by_location: None, slot_checkers: Vec::new() });
         };
         let shapes = Shapes::compile(document)?;
-        let slot_checkers = shapes
-            .slots()
-            .iter()
-            .map(|slot| Checker::compile(&document.with_root(slot.schema.clone())));
+        let slot_checkers =
+            shapes.slots().iter().map(|slot| compile(&document.with_root(slot.schema.clone())));
         let slot_checkers = slot_checkers.collect::<Result<_, _>>()?;
         Ok(Self { checker, by_location: Some(shapes), slot_checkers })
     }

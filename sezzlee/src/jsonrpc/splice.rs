@@ -3,8 +3,6 @@
 use serde::Serialize;
 use sezzlee_runtime::support::{push_json, push_json_string};
 
-const PIECE_BYTES: usize = 4096;
-
 pub(crate) fn object(out: &mut Vec<u8>, write: impl FnOnce(&mut ObjectWriter<'_>)) {
     out.push(b'{');
     write(&mut ObjectWriter { out, is_empty: true });
@@ -23,12 +21,7 @@ impl ObjectWriter<'_> {
     }
 
     pub(crate) fn text(&mut self, name: &'static str, text: &str) {
-        let out = self.field(name);
-        if text.len() <= PIECE_BYTES {
-            push_json_string(out, text)
-        } else {
-            push_in_pieces(out, text)
-        }
+        push_json_string(self.field(name), text);
     }
 
     /// One of the protocol's own words, which like a name needs no escapes.
@@ -114,19 +107,4 @@ pub(crate) fn extended(
     write(&mut ObjectWriter { out: &mut out, is_empty: false });
     out.extend(closing_brace);
     out
-}
-
-/// Escaping reserves six times its input, which an answer would keep until the client takes it.
-fn push_in_pieces(out: &mut Vec<u8>, mut text: &str) {
-    out.reserve(text.len() + text.len() / 4);
-    out.push(b'"');
-    let mut quoted = Vec::new();
-    while !text.is_empty() {
-        let (piece, rest) = text.split_at(text.floor_char_boundary(PIECE_BYTES));
-        quoted.clear();
-        push_json_string(&mut quoted, piece);
-        out.extend_from_slice(&quoted[1..quoted.len() - 1]);
-        text = rest;
-    }
-    out.push(b'"');
 }
