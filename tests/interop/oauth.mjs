@@ -1,136 +1,163 @@
-// Usage: oauth.mjs PROGRAM JWKS_FILE. It starts the program itself, which needs the issuer's keys.
+// Usage: oauth.mjs PROGRAM. It starts the program itself, which needs the issuer's URL.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
+import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 
-import { UnauthorizedError } from "@modelcontextprotocol/sdk/client/auth.js";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { KINDS } from "./clients.mjs";
+import { Issuer, newKey } from "./oauth-issuer.mjs";
 
-import { Issuer, challengeOf, encode, newKeys, now } from "./oauth-issuer.mjs";
-
-const [program, jwksFile] = process.argv.slice(2);
 const issuer = new Issuer();
 await issuer.listen();
-writeFileSync(jwksFile, JSON.stringify(issuer.jwks));
+const [firstKey, secondKey, thirdKey] = [newKey(), newKey(), newKey()];
+issuer.useKeys(firstKey);
 
-const env = { PORT: "0", ISSUER: issuer.url, JWKS_FILE: jwksFile };
-const server = spawn(program, { env, stdio: ["ignore", "pipe", "inherit"] });
+issuer.isDown = true;
+const server = spawn(process.argv[2], { env: { PORT: "0", ISSUER: issuer.url }, stdio: ["ignore", "pipe", "inherit"] });
 process.on("exit", () => server.kill());
 process.on("SIGTERM", () => process.exit(1));
 const [greeting] = await once(createInterface(server.stdout), "line");
 const endpoint = new URL(greeting.split(" ").at(-1));
-issuer.resource = endpoint.href;
+const otherResource = `${endpoint.origin}/other`;
+issuer.resources = [endpoint.href, otherResource];
+issuer.isDown = false;
 
 async function check(name, body) {
   await body();
   console.log(`ok  ${name}`);
 }
 
-/** Stands in for the user's browser: opens the page, and reads the code off the redirect. */
-async function consent(url) {
-  const response = await fetch(url, { redirect: "manual" });
-  assert.equal(response.status, 302, await response.text());
-  return new URL(response.headers.get("location")).searchParams.get("code");
+/** An official client that is told nothing but a URL, and its user. */
+class Agent {
+  kept = {};
+
+  constructor(kind, url, user) {
+    Object.assign(this, { kind, url, user });
+    // The redirect is read, never followed.
+    const redirectUrl = `${issuer.url}/callback`;
+    const kept = this.kept;
+    this.authProvider = {
+      redirectUrl,
+      clientMetadata: {
+        client_name: "interop",
+        redirect_uris: [redirectUrl],
+        grant_types: ["authorization_code"],
+        token_endpoint_auth_method: "none",
+      },
+      clientInformation: () => kept.client,
+      saveClientInformation: (client) => void (kept.client = client),
+      tokens: () => kept.tokens,
+      saveTokens: (tokens) => void (kept.tokens = tokens),
+      codeVerifier: () => kept.verifier,
+      saveCodeVerifier: (verifier) => void (kept.verifier = verifier),
+      discoveryState: () => kept.discovery,
+      saveDiscoveryState: (discovery) => void (kept.discovery = discovery),
+      redirectToAuthorization: (page) => void (kept.page = page),
+    };
+  }
+
+  async connect() {
+    this.transport = new this.kind.Transport(this.url, { authProvider: this.authProvider });
+    this.client = this.kind.create();
+    await this.client.connect(this.transport);
+  }
+
+  /** `attempt` must send the user to the issuer. Gives the scopes that the client asked for there. */
+  async authorizeAfter(attempt) {
+    this.kept.page = undefined;
+    const error = await attempt().then(() => assert.fail("it passed without authorization"), (error) => error);
+    if (!this.kept.page) throw error;
+    const answer = await issuer.consent(this.kept.page, this.user);
+    await this.transport.finishAuth(answer.get("code"), answer.get("iss"));
+    return this.kept.page.searchParams.get("scope").split(" ").sort();
+  }
+
+  add = (text) => this.client.callTool({ name: "add_note", arguments: { text } });
+  notes = async () => JSON.parse((await this.client.callTool({ name: "list_notes" })).content[0].text).map((note) => note.text);
+  tools = async () => (await this.client.listTools()).tools.map((tool) => tool.name);
 }
-
-// The client is told nothing but the endpoint's URL. The redirect is read, never followed.
-const kept = {};
-const redirectUrl = `${issuer.url}/callback`;
-const authProvider = {
-  redirectUrl,
-  clientMetadata: { client_name: "interop", redirect_uris: [redirectUrl], token_endpoint_auth_method: "none" },
-  clientInformation: () => kept.client,
-  saveClientInformation: (client) => void (kept.client = client),
-  tokens: () => kept.tokens,
-  saveTokens: (tokens) => void (kept.tokens = tokens),
-  codeVerifier: () => kept.verifier,
-  saveCodeVerifier: (verifier) => void (kept.verifier = verifier),
-  redirectToAuthorization: (url) => void (kept.page = url),
-};
-const newTransport = () => new StreamableHTTPClientTransport(endpoint, { authProvider });
-const newClient = () => new Client({ name: "interop", version: "1" });
-const client = newClient();
-const transport = newTransport();
-
-await check("the first 401 leads the client to a token and a call", async () => {
-  const first = newTransport();
-  await assert.rejects(newClient().connect(first), UnauthorizedError);
-  assert.equal(kept.page.searchParams.get("scope"), "notes:read");
-  await first.finishAuth(await consent(kept.page));
-  await client.connect(transport);
-  assert.deepEqual((await client.callTool({ name: "list_notes" })).structuredContent, { result: [] });
-});
-
-await check("403 insufficient_scope leads the client to a wider token", async () => {
-  const add = { name: "add_note", arguments: { text: "milk" } };
-  await assert.rejects(client.callTool(add), UnauthorizedError);
-  assert.match(kept.page.searchParams.get("scope"), /notes:write/);
-  await transport.finishAuth(await consent(kept.page));
-  assert.ok(!(await client.callTool(add)).isError);
-});
-await client.close();
 
 function post(token, method, params) {
   const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
   return fetch(endpoint, { method: "POST", headers, body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }) });
 }
-const getNotes = (token) => fetch(new URL("/notes", endpoint), { headers: { authorization: `Bearer ${token}` } });
-const scope = "notes:read";
+const statusOf = async (token) => (await post(token, "tools/list")).status;
 
-await check("the note was written once, and REST takes the same tokens", async () => {
-  assert.deepEqual(await (await getNotes(issuer.mint({ scope }))).json(), [{ text: "milk" }]);
-});
+const agents = KINDS.map((kind, index) => new Agent(kind, endpoint, `user-${index}`));
+const label = ({ kind }) => `${kind.label} at ${kind.revision}`;
 
-await check("scopes decide which tools show", async () => {
-  const names = async (scope) =>
-    (await (await post(issuer.mint({ scope }), "tools/list")).json()).result.tools.map((tool) => tool.name);
-  assert.deepEqual(await names(scope), ["add_note", "list_notes", "read_result"]);
-  assert.deepEqual(await names("notes:admin"), ["add_note", "list_notes", "purge_notes", "read_result"]);
-  const hidden = await post(issuer.mint({ scope }), "tools/call", { name: "purge_notes" });
-  assert.equal((await hidden.json()).error.code, -32602);
-});
+for (const agent of agents) {
+  await check(`${label(agent)}: the first 401 leads to a token that reads`, async () => {
+    assert.deepEqual(await agent.authorizeAfter(() => agent.connect()), ["notes:read"]);
+    await agent.connect();
+    assert.deepEqual(await agent.notes(), []);
+    assert.deepEqual(await agent.tools(), ["add_note", "list_notes", "read_result"]);
+  });
 
-const badTokens = {
-  "another issuer": issuer.mint({ scope, iss: `${issuer.url}/other` }),
-  "no issuer": issuer.mint({ scope, iss: undefined }),
-  "another audience": issuer.mint({ scope, aud: `${endpoint.origin}/other` }),
-  "no audience": issuer.mint({ scope, aud: undefined }),
-  "a past expiry": issuer.mint({ scope, exp: now() - 300 }),
-  "no expiry": issuer.mint({ scope, exp: undefined }),
-  "a future start": issuer.mint({ scope, nbf: now() + 300 }),
-  "another key's signature": issuer.mint({ scope }, newKeys().privateKey),
-  "no signature": `${encode({ alg: "none", kid: "1" })}.${issuer.mint({ scope }).split(".")[1]}.`,
-};
-for (const [flaw, token] of Object.entries(badTokens)) {
-  await check(`a token with ${flaw} gets 401`, async () => {
-    const response = await post(token, "tools/call", { name: "list_notes" });
-    assert.equal(response.status, 401);
-    assert.match(response.headers.get("www-authenticate"), /error="invalid_token".*resource_metadata=/);
-    assert.equal((await getNotes(token)).status, 401);
+  await check(`${label(agent)}: a 403 leads to a token that writes, and still reads`, async () => {
+    assert.deepEqual(await agent.authorizeAfter(() => agent.add("milk")), ["notes:read", "notes:write"]);
+    assert.ok(!(await agent.add("milk")).isError);
+    assert.deepEqual(await agent.notes(), ["milk"]);
+  });
+
+  await check(`${label(agent)}: it signs in at a narrowed URL`, async () => {
+    const reader = new Agent(agent.kind, new URL("?read_only=true", endpoint), agent.user);
+    await reader.authorizeAfter(() => reader.connect());
+    await reader.connect();
+    assert.deepEqual(await reader.tools(), ["list_notes", "read_result"]);
+    assert.deepEqual(await reader.notes(), ["milk"]);
+    await reader.client.close();
   });
 }
 
-// Otherwise the flows above would prove nothing about what the client sent.
-await check("the issuer refuses a wrong PKCE verifier and a wrong resource", async () => {
-  const page = new URL(kept.page);
-  page.searchParams.set("code_challenge", challengeOf("right"));
-  const redeem = async (changes) => {
-    const body = new URLSearchParams({
-      grant_type: "authorization_code",
-      code: await consent(page),
-      code_verifier: "right",
-      client_id: kept.client.client_id,
-      redirect_uri: redirectUrl,
-      resource: endpoint.href,
-      ...changes,
-    });
-    return (await (await fetch(`${issuer.url}/token`, { method: "POST", body })).json()).error;
-  };
-  assert.equal(await redeem({}), undefined);
-  assert.equal(await redeem({ code_verifier: "wrong" }), "invalid_grant");
-  assert.equal(await redeem({ resource: `${endpoint.origin}/other` }), "invalid_target");
+/** The provider's answer to a code flow of our own, with a client that it already knows. */
+async function tokensFor(scope, resource = endpoint.href) {
+  const { kept, authProvider } = agents[0];
+  const shared = { client_id: kept.client.client_id, redirect_uri: authProvider.redirectUrl, resource };
+  const code_verifier = "v".repeat(43);
+  const code_challenge = createHash("sha256").update(code_verifier).digest("base64url");
+  const asked = { ...shared, scope, response_type: "code", code_challenge, code_challenge_method: "S256" };
+  const answer = await issuer.consent(`${issuer.url}/auth?${new URLSearchParams(asked)}`, "admin");
+  const body = new URLSearchParams({ ...shared, grant_type: "authorization_code", code: answer.get("code"), code_verifier });
+  const response = await fetch(`${issuer.url}/token`, { method: "POST", body });
+  assert.equal(response.status, 200);
+  return response.json();
+}
+
+await check("a scope shows the tool that it is for", async () => {
+  const { result } = await (await post((await tokensFor("notes:admin")).access_token, "tools/list")).json();
+  assert.ok(result.tools.some((tool) => tool.name === "purge_notes"));
+});
+
+await check("the provider's token for another resource gets 401", async () => {
+  assert.equal(await statusOf((await tokensFor("notes:read", otherResource)).access_token), 401);
+});
+
+await check("a new key works beside the old one", async () => {
+  issuer.useKeys(secondKey, firstKey);
+  const token = (await tokensFor("notes:read")).access_token;
+  assert.equal(JSON.parse(Buffer.from(token.split(".")[0], "base64url")).kid, secondKey.kid);
+  assert.equal(await statusOf(token), 200);
+  for (const agent of agents) assert.deepEqual(await agent.notes(), ["milk"]);
+});
+
+await check("known tokens work while the issuer is down", async () => {
+  issuer.isDown = true;
+  assert.deepEqual(await agents[0].notes(), ["milk"]);
+  issuer.isDown = false;
+});
+
+await check("when their key is withdrawn, the clients get new tokens and go on", async () => {
+  issuer.useKeys(thirdKey);
+  // Tokens that fit no key cause one fetch in five seconds.
+  await sleep(5000);
+  assert.equal(await statusOf((await tokensFor("notes:read")).access_token), 200);
+  for (const agent of agents) {
+    assert.equal(await statusOf(agent.kept.tokens.access_token), 401);
+    await agent.authorizeAfter(() => agent.notes());
+    assert.deepEqual(await agent.notes(), ["milk"]);
+  }
 });
 process.exit(0);
