@@ -1,6 +1,6 @@
 //! How often one caller may make the server work.
 
-use std::{num::NonZeroU32, sync::Arc, time::Duration};
+use std::{hash::Hash, num::NonZeroU32, sync::Arc, time::Duration};
 
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter, clock::Clock};
 use quick_cache::sync::Cache;
@@ -14,9 +14,9 @@ const REMEMBERED_CALLERS: usize = 65_536;
 /// governor counts nanoseconds in 64 bits, and panics on what does not fit.
 const LONGEST_PERIOD: Duration = Duration::from_secs(366 * 24 * 60 * 60);
 
-pub(crate) struct RateLimit {
+pub(crate) struct RateLimit<Key = Party> {
     quota: Quota,
-    allowances: Cache<Party, Arc<DefaultDirectRateLimiter>>,
+    allowances: Cache<Key, Arc<DefaultDirectRateLimiter>>,
 }
 
 impl ServerBuilder {
@@ -52,8 +52,7 @@ impl ServerBuilder {
             self.note("rate_limit", Err(message.into()));
             return self;
         };
-        let limit = RateLimit { quota, allowances: Cache::new(REMEMBERED_CALLERS) };
-        if self.access.rate_limit.replace(limit).is_some() {
+        if self.access.rate_limit.replace(RateLimit::new(quota)).is_some() {
             self.note("rate_limit", Err("it is given twice; a server has one limit".into()));
         }
         self
@@ -68,8 +67,12 @@ fn quota(calls: u32, period: Duration) -> Option<Quota> {
     Some(Quota::with_period(period / calls)?.allow_burst(burst))
 }
 
-impl RateLimit {
-    pub(super) fn count(&self, party: Party) -> Result<(), Failure> {
+impl<Key: Clone + Eq + Hash> RateLimit<Key> {
+    fn new(quota: Quota) -> Self {
+        Self { quota, allowances: Cache::new(REMEMBERED_CALLERS) }
+    }
+
+    pub(super) fn count(&self, party: Key) -> Result<(), Failure> {
         let allowance = self.allowances.get_or_insert_with(&party, || {
             Ok::<_, Failure>(Arc::new(RateLimiter::direct(self.quota)))
         })?;
@@ -82,5 +85,23 @@ impl RateLimit {
         let mut failure = Failure::new(ErrorCode::RateLimited, message);
         failure.retry_after_seconds = Some(seconds);
         Err(failure)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_crowd_of_callers_neither_grows_the_memory_nor_frees_a_busy_caller() {
+        let limit = RateLimit::new(quota(1, LONGEST_PERIOD).unwrap());
+        assert!(limit.count(0).is_ok());
+        for caller in 1..3 * REMEMBERED_CALLERS {
+            assert!(limit.count(caller).is_ok());
+            if caller % 100 == 0 {
+                assert!(limit.count(0).is_err());
+            }
+        }
+        assert!(limit.allowances.len() <= REMEMBERED_CALLERS);
     }
 }
