@@ -9,7 +9,6 @@ use serde_json::Value;
 use super::{
     ArrayRule, FieldRule, ObjectRule, Rule, RuleId, Sieve, Tag,
     scalars::{NumberRule, TextRule, range},
-    scan::head_of,
 };
 use crate::{
     json::needs_escapes,
@@ -197,31 +196,29 @@ impl<'d> Compiler<'d> {
         let is_counted =
             range(node, Bound::MinProperties, Bound::MaxProperties)? != (0..=usize::MAX);
         let has_more = is_counted || !object.patterned.is_empty() || object.names.is_some();
-        if has_more || node.values.is_some() || object.fields.len() > u128::BITS as usize {
+        if has_more || node.values.is_some() || object.fields.len() > ObjectRule::MAX_FIELDS {
             return None;
         }
         self.spend(object.fields.len())?;
-        let mut required = 0;
-        for name in &object.required {
-            required |= 1 << object.fields.iter().position(|(own, _)| own == name)?;
-        }
         let mut fields = Vec::with_capacity(object.fields.len());
-        for (index, (name, schema)) in object.fields.iter().enumerate() {
+        let required = object.required.iter().map(|name| Some((name, object.field(name)?)));
+        let optional = object.fields.iter().filter(|(name, _)| !object.requires(name));
+        for field in required.chain(optional.map(|(name, schema)| Some((name, schema)))) {
+            let (name, schema) = field?;
             // A name that needs an escape has many spellings.
-            if needs_escapes(name) {
+            if needs_escapes(name)
+                || fields.iter().any(|own: &FieldRule| own.name() == name.as_bytes())
+            {
                 return None;
             }
-            let key: Box<[u8]> = [name.as_bytes(), b"\""].concat().into();
-            let head_mask = u128::MAX >> (8 * size_of::<u128>().saturating_sub(key.len()));
-            let (head, rule) = (head_of(&key), self.id_of(schema));
-            fields.push(FieldRule { key, head, head_mask, bit: 1 << index, rule });
+            fields.push(FieldRule::new(name, self.id_of(schema)));
         }
         let others = match object.others() {
             Some(others) if others.admits_nothing() => None,
             Some(others) => Some(self.id_of(others)),
             None => Some(ANYTHING),
         };
-        Some(ObjectRule { tag, fields, required, others })
+        Some(ObjectRule { tag, fields, required: object.required.len(), others })
     }
 }
 

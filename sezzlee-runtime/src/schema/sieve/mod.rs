@@ -56,8 +56,8 @@ pub(crate) struct Part<'s> {
 impl Part<'_> {
     pub(crate) fn field(self, name: &str) -> Option<Self> {
         let [object] = self.rules[self.rule.0].objects.as_slice() else { return None };
-        let is_it = |field: &&FieldRule| field.key.strip_suffix(b"\"") == Some(name.as_bytes());
-        let rule = object.fields.iter().find(is_it).map(|field| field.rule).or(object.others)?;
+        let named = object.position(name.as_bytes()).map(|index| object.fields[index].rule);
+        let rule = named.or(object.others)?;
         Some(Self { rule, ..self })
     }
 
@@ -97,11 +97,20 @@ impl ArrayRule {
 struct ObjectRule {
     /// For a variant.
     tag: Option<Tag>,
+    /// In the order in which they are published, which puts those that must be there first.
     fields: Vec<FieldRule>,
-    /// The bits of the fields that must be there.
-    required: u128,
+    required: usize,
     /// For the values of keys that no field names.
     others: Option<RuleId>,
+}
+
+impl ObjectRule {
+    /// One bit of a `u128` stands for each, and one is to spare.
+    const MAX_FIELDS: usize = 127;
+
+    fn position(&self, name: &[u8]) -> Option<usize> {
+        self.fields.iter().position(|field| field.name() == name)
+    }
 }
 
 struct Tag {
@@ -110,11 +119,34 @@ struct Tag {
 }
 
 struct FieldRule {
-    /// Its name and the closing quote, as they are written.
+    /// As compact JSON has it: `"name":`.
     key: Box<[u8]>,
     /// The first bytes of `key` and a mask for them, which compare without a call.
     head: u128,
     head_mask: u128,
-    bit: u128,
     rule: RuleId,
+}
+
+impl FieldRule {
+    fn new(name: &str, rule: RuleId) -> Self {
+        let key: Box<[u8]> = [b"\"", name.as_bytes(), b"\":"].concat().into();
+        let head = key.iter().take(size_of::<u128>());
+        let (head, head_mask) = head
+            .rfold((0, 0), |(head, mask), byte| (head << 8 | u128::from(*byte), mask << 8 | 0xff));
+        Self { key, head, head_mask, rule }
+    }
+
+    #[inline(always)]
+    fn name(&self) -> &[u8] {
+        &self.key[1..self.key.len() - 2]
+    }
+
+    #[inline(always)]
+    fn begins(&self, text: &[u8]) -> bool {
+        match text.first_chunk() {
+            Some(head) if u128::from_le_bytes(*head) & self.head_mask != self.head => false,
+            Some(head) if self.key.len() <= head.len() => true,
+            _ => text.starts_with(&self.key),
+        }
+    }
 }

@@ -18,6 +18,8 @@ const EXACT: f64 = 9_007_199_254_740_992.0;
 
 pub(super) struct NumberRule {
     pub(super) is_integer: bool,
+    /// Whether any number passes.
+    pub(super) is_free: bool,
     /// What a number must lie strictly between.
     above: f64,
     below: f64,
@@ -41,12 +43,9 @@ impl NumberRule {
                 _ => {}
             }
         }
-        Some(Self { is_integer: !node.types().contains(JsonType::Number), above, below })
-    }
-
-    #[inline]
-    pub(super) fn is_bounded(&self) -> bool {
-        self.above.is_finite() || self.below.is_finite()
+        let is_integer = !node.types().contains(JsonType::Number);
+        let is_free = !is_integer && above.is_infinite() && below.is_infinite();
+        Some(Self { is_integer, is_free, above, below })
     }
 
     /// Rounding keeps the order of numbers, so what is strictly inside as a float is truly inside.

@@ -1,5 +1,5 @@
-//! Reading a text beside the rules. Each function takes the position at which its value starts, and
-//! gives the one after it, or `None` if the value does not pass.
+//! Reading a text beside the rules. Each function takes the text from the start of its value on, and
+//! gives what is left after it, or `None` if the value does not pass.
 //!
 //! Only plain strings and decimals are read here. Escapes and exponents are left to the parser's
 //! own reader, so that both agree on what JSON is.
@@ -7,7 +7,7 @@
 use jiter::Jiter;
 
 use super::{
-    ArrayRule, FieldRule, ObjectRule, Part, Passed, Rule, RuleId,
+    ArrayRule, ObjectRule, Part, Passed, Rule, RuleId,
     scalars::{NumberRule, TextRule},
 };
 use crate::limits::Effort;
@@ -16,7 +16,10 @@ use crate::limits::Effort;
 const EXACT_DIGITS: usize = 15;
 
 /// The parser has a limit of its own, far beyond this.
-const MAX_NUMBER_BYTES: usize = 64;
+const MAX_FRACTION_DIGITS: usize = 64;
+
+/// The text from some position to its end.
+type Rest<'a> = &'a [u8];
 
 impl Part<'_> {
     /// Takes time in proportion to the text. What may take more, such as a pattern, spends of `effort`.
@@ -29,8 +32,8 @@ impl Part<'_> {
             unescaped: Vec::new(),
             effort,
         };
-        let end = scan.value(self.rule, 0, max_depth)?;
-        scan.token(end).is_none().then_some(scan.passed)
+        let rest = scan.value(self.rule, text.as_bytes(), max_depth)?;
+        scan.token(rest).is_none().then_some(scan.passed)
     }
 }
 
@@ -46,90 +49,90 @@ struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
+    /// The first byte of the next token, and the text from that byte on.
     #[inline(always)]
-    fn rest(&self, at: usize) -> &'a [u8] {
-        self.text.as_bytes().get(at..).unwrap_or_default()
+    fn token(&mut self, rest: Rest<'a>) -> Option<(u8, Rest<'a>)> {
+        let rest = if *rest.first()? > b' ' { rest } else { self.after_space(rest) };
+        Some((*rest.first()?, rest))
     }
 
-    /// The first byte of the next token, and its position.
-    #[inline(always)]
-    fn token(&mut self, mut at: usize) -> Option<(u8, usize)> {
-        loop {
-            let byte = *self.text.as_bytes().get(at)?;
-            if byte > b' ' || !matches!(byte, b' ' | b'\n' | b'\t' | b'\r') {
-                return Some((byte, at));
-            }
-            self.passed.is_compact = false;
-            at += 1;
+    #[cold]
+    fn after_space(&mut self, mut rest: Rest<'a>) -> Rest<'a> {
+        while let [b' ' | b'\n' | b'\t' | b'\r', after @ ..] = rest {
+            (self.passed.is_compact, rest) = (false, after);
         }
+        rest
     }
 
     #[inline(always)]
-    fn after(&mut self, punctuation: u8, at: usize) -> Option<usize> {
-        let (byte, at) = self.token(at)?;
-        (byte == punctuation).then_some(at + 1)
+    fn after(&mut self, punctuation: u8, rest: Rest<'a>) -> Option<Rest<'a>> {
+        self.token(rest)?.1.strip_prefix(&[punctuation])
+    }
+
+    /// The first `length` bytes of `rest`, without checking their encoding again.
+    fn text_at(&self, rest: Rest<'a>, length: usize) -> Option<&'a str> {
+        self.text.get(self.text.len() - rest.len()..)?.get(..length)
     }
 
     #[inline(always)]
-    fn value(&mut self, rule: RuleId, at: usize, room: usize) -> Option<usize> {
+    fn value(&mut self, rule: RuleId, rest: Rest<'a>, room: usize) -> Option<Rest<'a>> {
         let rule = &self.rules[rule.0];
-        let (first, at) = self.token(at)?;
-        let word = |word: &[u8]| self.rest(at).starts_with(word).then_some(at + word.len());
+        let (first, rest) = self.token(rest)?;
         match first {
-            b'"' => self.string(rule.text.as_ref()?, at),
-            b'-' | b'0'..=b'9' => self.number(rule.number.as_ref()?, at),
-            b'{' => self.object(&rule.objects, at, room.checked_sub(1)?),
-            b'[' => self.array(rule.array.as_ref()?, at, room.checked_sub(1)?),
-            b't' if rule.boolean => word(b"true"),
-            b'f' if rule.boolean => word(b"false"),
-            b'n' if rule.null => word(b"null"),
+            b'"' => self.string(rule.text.as_ref()?, rest),
+            b'-' | b'0'..=b'9' => self.number(rule.number.as_ref()?, rest),
+            b'{' => self.object(&rule.objects, rest, room.checked_sub(1)?),
+            b'[' => self.array(rule.array.as_ref()?, rest, room.checked_sub(1)?),
+            b't' if rule.boolean => rest.strip_prefix(b"true"),
+            b'f' if rule.boolean => rest.strip_prefix(b"false"),
+            b'n' if rule.null => rest.strip_prefix(b"null"),
             _ => None,
         }
     }
 
     #[inline(always)]
-    fn string(&mut self, rule: &TextRule, at: usize) -> Option<usize> {
-        let Some(length) = plain_len(self.rest(at + 1)) else { return self.escaped(rule, at) };
-        let end = at + 1 + length;
-        let passes =
-            matches!(rule, TextRule::Any) || rule.passes(self.text.get(at + 1..end)?, self.effort);
-        passes.then_some(end + 1)
+    fn string(&mut self, rule: &TextRule, rest: Rest<'a>) -> Option<Rest<'a>> {
+        let inside = &rest[1..];
+        let Some(length) = plain_len(inside) else { return self.escaped(rule, rest) };
+        if matches!(rule, TextRule::Any) || rule.passes(self.text_at(inside, length)?, self.effort)
+        {
+            return inside.get(length + 1..);
+        }
+        None
     }
 
     #[inline(never)]
-    fn escaped(&mut self, rule: &TextRule, at: usize) -> Option<usize> {
-        let mut reader = Jiter::with_tape(self.rest(at), std::mem::take(&mut self.unescaped));
+    fn escaped(&mut self, rule: &TextRule, rest: Rest<'a>) -> Option<Rest<'a>> {
+        let mut reader = Jiter::with_tape(rest, std::mem::take(&mut self.unescaped));
         let passes = rule.passes(reader.next_str().ok()?, self.effort);
-        let end = at + reader.current_index();
+        let after = &rest[reader.current_index()..];
         self.unescaped = reader.into_tape();
-        passes.then_some(end)
+        passes.then_some(after)
     }
 
     #[inline(always)]
-    fn number(&mut self, rule: &NumberRule, at: usize) -> Option<usize> {
-        let rest = self.rest(at);
-        let (digits, whole) = leading_digits(rest);
+    fn number(&mut self, rule: &NumberRule, rest: Rest<'a>) -> Option<Rest<'a>> {
+        let (whole, after) = leading_digits(rest);
+        let digits = rest.len() - after.len();
         let is_short = digits == 1 || (2..=EXACT_DIGITS).contains(&digits) && rest[0] != b'0';
-        match rest.get(digits) {
-            _ if !is_short => self.other_number(rule, at),
-            Some(b'e' | b'E') => self.other_number(rule, at),
-            Some(b'.') => {
-                let length = digits + 1 + leading_digits(&rest[digits + 1..]).0;
-                let is_plain = (digits + 2..MAX_NUMBER_BYTES).contains(&length)
-                    && !matches!(rest.get(length), Some(b'e' | b'E'));
-                if is_plain && !rule.is_integer && !rule.is_bounded() {
-                    return Some(at + length);
+        match after {
+            _ if !is_short => self.other_number(rule, rest),
+            [b'.', fraction @ ..] if rule.is_free => match leading_digits(fraction).1 {
+                [b'e' | b'E', ..] => self.other_number(rule, rest),
+                after => {
+                    let digits = fraction.len() - after.len();
+                    (1..MAX_FRACTION_DIGITS).contains(&digits).then_some(after)
                 }
-                self.other_number(rule, at)
-            }
-            _ => rule.passes(whole as f64).then_some(at + digits),
+            },
+            [b'.' | b'e' | b'E', ..] => self.other_number(rule, rest),
+            _ => rule.passes(whole as f64).then_some(after),
         }
     }
 
     #[inline(never)]
-    fn other_number(&mut self, rule: &NumberRule, at: usize) -> Option<usize> {
-        let length = Jiter::new(self.rest(at)).next_number_bytes().ok()?.len();
-        let written = self.text.get(at..at + length)?;
+    fn other_number(&mut self, rule: &NumberRule, rest: Rest<'a>) -> Option<Rest<'a>> {
+        let length = Jiter::new(rest).next_number_bytes().ok()?.len();
+        let written = self.text_at(rest, length)?;
         let digits = written.trim_start_matches('-');
         let is_whole = digits.bytes().all(|byte| byte.is_ascii_digit());
         self.passed.has_long_integer |= is_whole && digits.len() > EXACT_DIGITS;
@@ -137,61 +140,98 @@ impl<'a> Scan<'a> {
         if rule.is_integer && (!is_whole || written == "-0") {
             return None;
         }
-        (!rule.is_bounded() || rule.passes(written.parse().ok()?)).then_some(at + length)
+        (rule.is_free || rule.passes(written.parse().ok()?)).then_some(&rest[length..])
     }
 
-    fn array(&mut self, rule: &ArrayRule, at: usize, room: usize) -> Option<usize> {
-        let (first, mut at) = self.token(at + 1)?;
-        let (mut count, mut is_over) = (0, first == b']');
-        at += usize::from(is_over);
+    fn array(&mut self, rule: &ArrayRule, rest: Rest<'a>, room: usize) -> Option<Rest<'a>> {
+        let (mut is_over, mut rest) = self.open(b']', rest)?;
+        let mut count = 0;
         while !is_over {
-            at = self.value(rule.item(count), at, room)?;
-            (is_over, at) = self.comma_or(b']', at)?;
+            rest = self.value(rule.item(count), rest, room)?;
+            (is_over, rest) = self.comma_or(b']', rest)?;
             count += 1;
         }
-        rule.count.contains(&count).then_some(at)
+        rule.count.contains(&count).then_some(rest)
+    }
+
+    /// Passes an opening bracket, and says whether `close` came at once.
+    #[inline(always)]
+    fn open(&mut self, close: u8, rest: Rest<'a>) -> Option<(bool, Rest<'a>)> {
+        let (first, rest) = self.token(rest.get(1..)?)?;
+        Some(if first == close { (true, &rest[1..]) } else { (false, rest) })
     }
 
     /// Says whether it was `close` that came.
     #[inline(always)]
-    fn comma_or(&mut self, close: u8, at: usize) -> Option<(bool, usize)> {
-        let (byte, at) = self.token(at)?;
-        (byte == b',' || byte == close).then_some((byte == close, at + 1))
+    fn comma_or(&mut self, close: u8, rest: Rest<'a>) -> Option<(bool, Rest<'a>)> {
+        if let [b',', after @ ..] = rest {
+            return Some((false, after));
+        }
+        let (byte, rest) = self.token(rest)?;
+        (byte == b',' || byte == close).then_some((byte == close, &rest[1..]))
     }
 
-    fn object(&mut self, rules: &[ObjectRule], at: usize, room: usize) -> Option<usize> {
+    fn object(&mut self, rules: &[ObjectRule], rest: Rest<'a>, room: usize) -> Option<Rest<'a>> {
         let rule = match rules {
             [only] => only,
-            variants => self.variant(variants, at)?,
+            variants => self.variant(variants, rest)?,
         };
-        let (first, mut at) = self.token(at + 1)?;
-        let (mut seen, mut likely, mut is_over) = (0, 0, first == b'}');
+        let (mut is_over, mut rest) = self.open(b'}', rest)?;
         let outer_keys = self.other_keys.len();
-        at += usize::from(is_over);
+        // Keys mostly come in order. The fields before `likely` are taken as seen, but for `skipped`.
+        let (mut likely, mut skipped) = (0, 0);
         while !is_over {
-            at = self.after(b'"', at)?;
-            let (key_len, of_value) = match find_field(&rule.fields, likely, self.rest(at)) {
-                Some((index, field)) if seen & field.bit == 0 => {
-                    (seen, likely) = (seen | field.bit, index + 1);
-                    (field.key.len(), field.rule)
+            let of_value = match rule.fields.get(likely) {
+                Some(field) if field.begins(rest) => {
+                    (likely, rest) = (likely + 1, rest.get(field.key.len()..)?);
+                    field.rule
                 }
-                Some(_) => return None,
-                None => (self.other_key(at)?, rule.others?),
+                _ => {
+                    let of_value;
+                    (of_value, rest) = self.unlikely_key(rule, &mut likely, &mut skipped, rest)?;
+                    of_value
+                }
             };
-            at = self.after(b':', at + key_len)?;
-            at = self.value(of_value, at, room)?;
-            (is_over, at) = self.comma_or(b'}', at)?;
+            rest = self.value(of_value, rest, room)?;
+            (is_over, rest) = self.comma_or(b'}', rest)?;
         }
         let are_distinct = self.other_keys.len() == outer_keys || self.are_distinct(outer_keys);
-        (are_distinct && seen & rule.required == rule.required).then_some(at)
+        let has_required = likely >= rule.required && skipped & first_bits(rule.required) == 0;
+        (are_distinct && has_required).then_some(rest)
     }
 
-    /// Looks ahead for the tag of the object that starts at `at`.
+    /// Reads a key and its colon. A key with an escape does not pass: it might spell a field's name.
+    #[inline(always)]
+    fn unlikely_key(
+        &mut self,
+        rule: &ObjectRule,
+        likely: &mut usize,
+        skipped: &mut u128,
+        rest: Rest<'a>,
+    ) -> Option<(RuleId, Rest<'a>)> {
+        let inside = self.after(b'"', rest)?;
+        let (name, rest) = inside.split_at(plain_len(inside)?);
+        let rest = self.after(b':', &rest[1..])?;
+        let Some(index) = rule.position(name) else {
+            self.other_keys.push(name);
+            return Some((rule.others?, rest));
+        };
+        if index >= *likely {
+            *skipped |= first_bits(index) & !first_bits(*likely);
+            *likely = index + 1;
+        } else if *skipped & 1 << index == 0 {
+            return None;
+        }
+        *skipped &= !(1 << index);
+        Some((rule.fields[index].rule, rest))
+    }
+
+    /// Looks ahead for the tag of an object.
     #[inline(never)]
-    fn variant<'r>(&self, variants: &'r [ObjectRule], at: usize) -> Option<&'r ObjectRule> {
+    fn variant<'r>(&self, variants: &'r [ObjectRule], rest: Rest<'a>) -> Option<&'r ObjectRule> {
         const BYTES_PER_STEP: usize = 8;
 
-        let mut reader = Jiter::new(self.rest(at));
+        let mut reader = Jiter::new(rest);
         let tag_key = &variants.first()?.tag.as_ref()?.key;
         let mut key = reader.known_object().ok()??;
         while key != tag_key {
@@ -206,14 +246,6 @@ impl<'a> Scan<'a> {
         variants.iter().find(|variant| variant.tag.as_ref().is_some_and(|tag| tag.text == text))
     }
 
-    /// Gives its length with the closing quote. With an escape, it might spell a field's name.
-    #[inline(never)]
-    fn other_key(&mut self, at: usize) -> Option<usize> {
-        let length = plain_len(self.rest(at))?;
-        self.other_keys.push(&self.rest(at)[..length]);
-        Some(length + 1)
-    }
-
     /// Forgets the keys from `first` on, and says whether none of them came twice.
     #[inline(never)]
     fn are_distinct(&mut self, first: usize) -> bool {
@@ -225,31 +257,9 @@ impl<'a> Scan<'a> {
     }
 }
 
-/// The field whose key `text` begins with. Keys mostly come in order, so `likely` is tried first.
 #[inline(always)]
-fn find_field<'r>(
-    fields: &'r [FieldRule],
-    likely: usize,
-    text: &[u8],
-) -> Option<(usize, &'r FieldRule)> {
-    let head = head_of(text);
-    let is_it = |field: &FieldRule| {
-        head & field.head_mask == field.head
-            && (field.key.len() <= size_of::<u128>() || text.starts_with(&field.key))
-    };
-    match fields.get(likely) {
-        Some(field) if is_it(field) => Some((likely, field)),
-        _ => fields.iter().enumerate().find(|(_, field)| is_it(field)),
-    }
-}
-
-/// The first bytes as one number, with zeros for those that are missing.
-#[inline(always)]
-pub(super) fn head_of(bytes: &[u8]) -> u128 {
-    match bytes.first_chunk() {
-        Some(head) => u128::from_le_bytes(*head),
-        None => bytes.iter().rfold(0, |head, byte| head << 8 | u128::from(*byte)),
-    }
+fn first_bits(count: usize) -> u128 {
+    (1 << count) - 1
 }
 
 /// How many bytes stand before a quote, if none of them is a backslash or a control character.
@@ -276,13 +286,12 @@ fn plain_len(bytes: &[u8]) -> Option<usize> {
     (bytes[length] == b'"').then_some(length)
 }
 
-/// How many digits `bytes` begins with, and their value if they are few.
+/// The value of the digits that `rest` begins with, if they are few, and what follows them.
 #[inline(always)]
-fn leading_digits(bytes: &[u8]) -> (usize, i64) {
-    let (mut count, mut value) = (0, 0_i64);
-    while let Some(digit @ b'0'..=b'9') = bytes.get(count) {
-        value = value.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
-        count += 1;
+fn leading_digits(mut rest: Rest<'_>) -> (i64, Rest<'_>) {
+    let mut value = 0_i64;
+    while let [digit @ b'0'..=b'9', after @ ..] = rest {
+        (value, rest) = (value.wrapping_mul(10).wrapping_add(i64::from(digit - b'0')), after);
     }
-    (count, value)
+    (value, rest)
 }
