@@ -20,19 +20,21 @@ pub fn post(path: &str, headers: &str, body: &impl Serialize) -> Vec<u8> {
     .into_bytes()
 }
 
-/// A request of revision 2026-07-28.
+/// A request of revision 2026-07-28. `capabilities` and `progressToken` go into its `_meta`.
 pub fn mcp(method: &str, mut params: Value) -> Vec<u8> {
+    let capabilities = params.as_object_mut().and_then(|params| params.remove("capabilities"));
+    let capabilities = capabilities.unwrap_or_else(|| json!({}));
     params["_meta"] = json!({
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
         "io.modelcontextprotocol/clientInfo": { "name": "bench", "version": "1" },
-        "io.modelcontextprotocol/clientCapabilities": {},
+        "io.modelcontextprotocol/clientCapabilities": capabilities,
         "progressToken": params.as_object_mut().and_then(|params| params.remove("progressToken")),
     });
     if let Value::Object(meta) = &mut params["_meta"] {
         meta.retain(|_, value| !value.is_null());
     }
-    let name =
-        params["name"].as_str().map(|name| format!("Mcp-Name: {name}\r\n")).unwrap_or_default();
+    let name = params["name"].as_str().or(params["uri"].as_str());
+    let name = name.map(|name| format!("Mcp-Name: {name}\r\n")).unwrap_or_default();
     post(
         "/mcp",
         &format!("MCP-Protocol-Version: 2026-07-28\r\nMcp-Method: {method}\r\n{name}"),

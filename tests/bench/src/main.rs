@@ -4,6 +4,7 @@
 mod catalog;
 mod data;
 mod http;
+mod issuer;
 mod process;
 mod relevance;
 mod results;

@@ -12,7 +12,10 @@ use std::{
 use clap::ValueEnum;
 use sezzlee::BoxError;
 
-use crate::servers::Kind;
+use crate::{
+    issuer::{ISSUER, ISSUER_URL},
+    servers::Kind,
+};
 
 pub struct ServerProcess {
     child: Child,
@@ -24,6 +27,9 @@ impl ServerProcess {
     pub fn start(kind: Kind, data: Option<&Path>) -> Result<Self, BoxError> {
         let name = kind.to_possible_value().ok_or("a server without a name")?;
         let mut command = Command::new(std::env::current_exe()?);
+        if kind == Kind::Oauth {
+            command.env(ISSUER_URL, &ISSUER.url);
+        }
         // The server ends when its standard input does, however this process ends.
         let mut child = command
             .args(["serve", name.get_name()])

@@ -21,6 +21,7 @@ use crate::{
 
 /// Places an order.
 #[sezzlee::tool(skill)]
+#[sezzlee::tool(name = "place_approved_order", confirm)]
 async fn place_order(Json(order): Json<NewOrder>) -> Json<Receipt> {
     Json(order.place())
 }
@@ -33,6 +34,7 @@ async fn report() -> Json<&'static Rows> {
 
 /// Imports rows.
 #[sezzlee::tool]
+#[sezzlee::tool(name = "import_approved", confirm)]
 async fn import(Json(rows): Json<Rows>) -> Json<Imported> {
     Json(rows.import())
 }
@@ -58,6 +60,7 @@ struct Quantity {
 
 /// Quotes a price.
 #[sezzlee::tool(read_only)]
+#[sezzlee::resource("quotes://{sku}{?quantity}")]
 async fn quote(Path(_sku): Path<String>, Query(query): Query<Quantity>) -> Json<Receipt> {
     Json(NewOrder::sample(query.quantity).place())
 }
@@ -82,6 +85,7 @@ async fn report_stored() -> Json<&'static Rows> {
 
 /// Lists the tickets.
 #[sezzlee::tool(read_only, max_result_bytes = 200_000)]
+#[sezzlee::resource("tickets://all", max_result_bytes = 200_000)]
 async fn backlog() -> Json<&'static Tickets> {
     Json(&BACKLOG)
 }

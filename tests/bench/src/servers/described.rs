@@ -24,7 +24,7 @@ pub fn in_process() -> ServerBuilder {
 
 /// As the gateway has it, without TLS or a credential.
 pub fn gateway(upstream: SocketAddr) -> ServerBuilder {
-    with_operations(Server::remote(client(upstream)))
+    with_operations(Server::remote(client(upstream))).operations(|operation| Some(operation.tool()))
 }
 
 /// What passing a request on costs by itself.
@@ -62,11 +62,24 @@ fn with_operations(builder: ServerBuilder) -> ServerBuilder {
         json!({ "post": operation })
     };
     let (order, rows) = (types.subschema_for::<NewOrder>(), types.subschema_for::<Rows>());
-    let paths = json!({
+    let mut paths = json!({
         "/orders": operation("place_order", Some(order), types.subschema_for::<Receipt>()),
         "/report": operation("report", None, rows.clone()),
         "/import": operation("import", Some(rows), types.subschema_for::<Imported>()),
     });
+    let parameter = |name, location, kind| json!({ "name": name, "in": location, "required": true, "schema": { "type": kind } });
+    let parameters =
+        [parameter("sku", "path", "string"), parameter("quantity", "query", "integer")];
+    let read = |id: &str| {
+        let mut read = operation(id, None, json!({ "$ref": "#/components/schemas/Receipt" }));
+        read["post"]["parameters"] = json!(parameters);
+        json!({ "get": read["post"] })
+    };
+    paths["/quotes/{sku}"] = read("quote");
+    // A path argument must not lead to any of a large API's other operations.
+    for index in 0..1000 {
+        paths[format!("/kind{index}/{{sku}}")] = read(&format!("read_{index}"));
+    }
     let document = json!({
         "openapi": "3.1.0",
         "info": { "title": "bench", "version": "1" },

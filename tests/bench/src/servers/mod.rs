@@ -11,11 +11,12 @@ use std::path::Path;
 
 pub use app::with_members;
 use axum::serve::ListenerExt;
-use sezzlee::{A2a, BoxError, Caller, Listing, RedisStore, ServerBuilder};
+use sezzlee::{A2a, BoxError, Caller, Listing, OAuth, RedisStore, ServerBuilder};
 use tokio::{io::AsyncReadExt, net::TcpListener};
 
 use crate::{
     data,
+    issuer::{ISSUER_URL, RESOURCE},
     process::{ServerProcess, pin_to_core},
     soak::MEMORY_CAP,
 };
@@ -43,6 +44,8 @@ pub enum Kind {
     Proxy,
     /// Its store is at the URL in `REDIS_URL`.
     Redis,
+    /// It takes the token of the benchmark's issuer.
+    Oauth,
     Stdio,
     RmcpStdio,
 }
@@ -98,6 +101,9 @@ pub async fn serve(kind: Kind, folder: Option<&Path>) -> Result<(), BoxError> {
         Kind::Proxy => Served::Plain(described::proxy(upstream()?)),
         Kind::Redis => {
             Served::Tools(generated(0).store(RedisStore::connect(std::env::var(REDIS_URL)?).await?))
+        }
+        Kind::Oauth => {
+            Served::Tools(generated(0).oauth(OAuth::new(std::env::var(ISSUER_URL)?, RESOURCE)))
         }
         Kind::Stdio => {
             let server = generated(0).build().await?;

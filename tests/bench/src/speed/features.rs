@@ -5,16 +5,29 @@ use serde_json::{Value, json};
 use super::cases::{ARGUMENTS, Case, RESULT, SMALL, at, case, in_both_forms, in_text};
 use crate::{
     data::Method,
-    http::{call, first_text, post},
+    http::{call, first_text, mcp, post},
+    issuer::ISSUER,
     servers::Kind::{
-        Described, Gateway, Proxy, Redis, Rmcp, RmcpStdio, Sezzlee, Sezzlee10000, Stdio,
+        Described, Gateway, Oauth, Proxy, Redis, Rmcp, RmcpStdio, Sezzlee, Sezzlee10000, Stdio,
     },
     tickets::{BACKLOG, Tickets},
     work::{NewOrder, REPORT, Rows},
 };
 
 pub fn all() -> Vec<Case> {
-    [tickets(), from_a_document(), stored(), spread(), over_stdio()].into_iter().flatten().collect()
+    [
+        tickets(),
+        from_a_document(),
+        stored(),
+        spread(),
+        resources(),
+        approvals(),
+        with_a_token(),
+        over_stdio(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 fn tickets() -> Vec<Case> {
@@ -70,6 +83,9 @@ fn from_a_document() -> Vec<Case> {
         cases.push(case(proxy, "", Proxy, post(path, "", &arguments), at("", &result)));
         cases.push(case(gateway, proxy, Gateway, request(), in_both_forms(&result)));
     }
+    let quote = call("quote", &json!({ "sku": "SKU 77", "quantity": 3 }));
+    let receipt = in_both_forms(&json!(NewOrder::sample(3).place()));
+    cases.push(case("gateway: path and query", "small call: gateway", Gateway, quote, receipt));
     cases
 }
 
@@ -102,6 +118,72 @@ fn spread() -> Vec<Case> {
         case(one, SMALL, Sezzlee10000, request(5000), echoes()),
         Case { requests: (0..10_000).map(request).collect(), ..in_turn },
     ]
+}
+
+/// Each against the same handler as a tool.
+fn resources() -> Vec<Case> {
+    let read = |name, against, uri, expected: String| {
+        let has_it = at("/result/contents/0/text", &expected.into());
+        case(name, against, Sezzlee, mcp("resources/read", json!({ "uri": uri })), has_it)
+    };
+    let receipt = serde_json::to_string(&NewOrder::sample(3).place()).unwrap_or_default();
+    let tickets = serde_json::to_string(&*BACKLOG).unwrap_or_default();
+    vec![
+        read(
+            "small resource",
+            "small call: path and query",
+            "quotes://SKU%2077?quantity=3",
+            receipt,
+        ),
+        read("tickets out: resource", "tickets out: sezzlee", "tickets://all", tickets),
+    ]
+}
+
+/// The call that asks, and the one that brings the approval.
+fn approvals() -> Vec<Case> {
+    let approved = |name, against, tool, arguments: Value, result: Value| {
+        let capabilities = json!({ "elicitation": {} });
+        let mut params =
+            json!({ "name": tool, "arguments": arguments, "capabilities": capabilities });
+        let asking = mcp("tools/call", params.clone());
+        // A stand-in as long as the state, so that the request need not be written anew.
+        const STATE: &str = "STATE-OF-THE-QUESTION-0123456789";
+        params["inputResponses"] = json!({ "confirm": { "action": "accept", "content": {} } });
+        params["requestState"] = STATE.into();
+        let approving = String::from_utf8(mcp("tools/call", params)).unwrap_or_default();
+        let approve = move |question: &Value| {
+            let state = question["result"]["requestState"].as_str().unwrap_or_default();
+            approving.replacen(STATE, state, 1).into_bytes()
+        };
+        let case = case(name, against, Sezzlee, asking, in_both_forms(&result));
+        Case { follow_up: Some(Box::new(approve)), ..case }
+    };
+    let (order, rows) = (NewOrder::sample(3), Rows::of_size(1000));
+    let (arguments, imported) = (json!(rows), json!(rows.import()));
+    vec![
+        approved(
+            "small call: approved",
+            SMALL,
+            "place_approved_order",
+            json!(order),
+            json!(order.place()),
+        ),
+        case("1 KB arguments", "", Sezzlee, call("import", &rows), in_both_forms(&imported)),
+        approved(
+            "1 KB arguments: approved",
+            "1 KB arguments",
+            "import_approved",
+            arguments,
+            imported,
+        ),
+    ]
+}
+
+fn with_a_token() -> Vec<Case> {
+    let request = String::from_utf8(call("place_order", &NewOrder::sample(3))).unwrap_or_default();
+    let request = request.replacen("Bearer clerk", &format!("Bearer {}", ISSUER.token), 1);
+    let receipt = in_both_forms(&json!(NewOrder::sample(3).place()));
+    vec![case("small call: OAuth token", SMALL, Oauth, request.into(), receipt)]
 }
 
 fn over_stdio() -> Vec<Case> {
