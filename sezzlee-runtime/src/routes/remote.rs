@@ -1,6 +1,6 @@
 //! The route guard of an API that only its document describes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use axum::http::Uri;
 use percent_encoding::percent_decode_str;
@@ -11,7 +11,14 @@ use super::template::{Piece, Route};
 const ANY_VALUE: &str = "\0";
 
 /// The paths of the API's operations.
-pub(super) struct RemotePaths(BTreeMap<String, RemotePath>);
+pub(super) struct RemotePaths {
+    /// Sorted by their templates.
+    paths: Vec<(String, RemotePath)>,
+    /// Each path under the last of its segments that has no capture, or else under the empty text.
+    /// A URI can fit only those under one of its own segments.
+    by_literal: HashMap<String, Vec<usize>>,
+    most_segments: usize,
+}
 
 struct RemotePath {
     segments: Vec<Vec<Piece>>,
@@ -35,7 +42,17 @@ impl RemotePaths {
             // Servers answer `HEAD` with what they have for `GET`.
             known.methods.push(method.to_ascii_uppercase().replace("HEAD", "GET"));
         }
-        Self(paths)
+        let paths: Vec<(String, RemotePath)> = paths.into_iter().collect();
+        let mut by_literal = HashMap::<String, Vec<usize>>::new();
+        for (index, (_, path)) in paths.iter().enumerate() {
+            let literal = path.segments.iter().rev().find_map(|pieces| match pieces.as_slice() {
+                [Piece::Literal(text)] => Some(text.clone()),
+                _ => None,
+            });
+            by_literal.entry(literal.unwrap_or_default()).or_default().push(index);
+        }
+        let most_segments = paths.iter().map(|(_, path)| path.segments.len()).max().unwrap_or(0);
+        Self { paths, by_literal, most_segments }
     }
 
     /// Whether no path that shares a method with `template` fits `uri`, unless it would fit
@@ -47,6 +64,9 @@ impl RemotePaths {
         let sent = percent_decode_str(uri.path()).decode_utf8_lossy().to_lowercase();
         let sent: Vec<&str> =
             sent.split(['/', '\\']).filter(|segment| !segment.is_empty()).collect();
+        if sent.len() > self.most_segments {
+            return true;
+        }
         let pieces = Route::parse(&template.to_lowercase()).pieces;
         let general: String = pieces
             .iter()
@@ -57,12 +77,14 @@ impl RemotePaths {
             path.len() == segments.len()
                 && path.iter().zip(segments).all(|(pieces, segment)| matches(pieces, segment))
         };
+        let own = self.paths.binary_search_by(|(known, _)| known.as_str().cmp(template)).ok();
         let is_own_method = |method: &String| {
-            method == "*" || self.0.get(template).is_none_or(|own| own.methods.contains(method))
+            method == "*" || own.is_none_or(|own| self.paths[own].1.methods.contains(method))
         };
-        let mut rivals = self
-            .0
-            .values()
+        let listed = sent.iter().chain(&[""]).filter_map(|segment| self.by_literal.get(*segment));
+        let mut rivals = listed
+            .flatten()
+            .map(|index| &self.paths[*index].1)
             .filter(|path| fits(&path.segments, &sent) && !fits(&path.segments, &general));
         !rivals.any(|rival| rival.methods.iter().any(is_own_method))
     }
@@ -75,11 +97,14 @@ fn segments(path: &str) -> impl Iterator<Item = &str> {
 
 /// `pieces` begin and end with a literal, and a capture stands between each two.
 fn matches(pieces: &[Piece], segment: &str) -> bool {
+    if let [Piece::Literal(only)] = pieces {
+        return only == segment;
+    }
     let literals = pieces.iter().filter_map(|piece| {
         if let Piece::Literal(text) = piece { Some(text.as_str()) } else { None }
     });
     let literals: Vec<&str> = literals.collect();
-    let [first, middle @ .., last] = literals.as_slice() else { return literals == [segment] };
+    let [first, middle @ .., last] = literals.as_slice() else { return false };
     let Some(mut rest) = segment.strip_prefix(first).and_then(|rest| rest.strip_suffix(last))
     else {
         return false;
