@@ -12,7 +12,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use self::{
     opened::OpenedResults,
-    record::{BODY, RECORD, Ready, Record, State, redaction_of},
+    record::{BODY, RECORD, Ready, Record, State},
 };
 use super::{
     Head, Payload, Success, Verdict,
@@ -23,14 +23,11 @@ use super::{
 use crate::{
     errors::{ErrorCode, Failure},
     limits::{Capacity, Lease, Limits},
-    store::{Key, Owner, Records, StoreError},
-    tool::Tool,
+    store::{Key, Owner, Records, StoreError, persistently},
+    tool::{Tool, redaction_of},
 };
 
-/// The pauses before each new try at storing a write's outcome, which exists nowhere else.
-const RETRY_SECONDS: [u64; 5] = [1, 2, 4, 8, 15];
-
-/// How long "pending" outlasts its write, so that those tries can end first.
+/// How long "pending" outlasts its write, so that the tries at storing its outcome can end first.
 const PENDING_MARGIN: Duration = Duration::from_secs(90);
 
 /// A body on its way to the store.
@@ -187,19 +184,4 @@ fn as_stored(payload: Payload) -> (String, Form) {
             (serde_json::to_string(&blocks).unwrap_or_default(), Form::Blocks)
         }
     }
-}
-
-/// Waits out a short outage. A full store is not waited for.
-async fn persistently<F>(put: impl Fn() -> F) -> Result<(), StoreError>
-where
-    F: Future<Output = Result<(), StoreError>>,
-{
-    for seconds in RETRY_SECONDS {
-        match put().await {
-            Err(StoreError::Unavailable(_)) => {}
-            outcome => return outcome,
-        }
-        tokio::time::sleep(Duration::from_secs(seconds)).await;
-    }
-    put().await
 }

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::{
     ResultStore,
     opened::Opened,
-    record::{BODY, Form, RECORD, Ready, Record, State, redaction_of},
+    record::{BODY, Form, RECORD, Ready, Record, State},
 };
 use crate::{
     errors::{ErrorCode, Failure},
@@ -21,7 +21,7 @@ use crate::{
         select::{Misfit, Oversized, Page, Scope, Select, Selection, Subject},
     },
     store::{Key, Owner, StoreError},
-    tool::Tool,
+    tool::{Tool, redaction_of},
 };
 
 pub struct ReadRequest<'a> {
@@ -104,7 +104,7 @@ impl ResultStore {
     async fn fetch_body(&self, job: &PageJob, owner: &Owner) -> Result<(Bytes, Lease), Failure> {
         let Some(room) = self.capacity.bytes.take(owner.party, job.ready.bytes) else {
             let message = "Too much data is in flight to open the result. Try again.";
-            return Err(retry_soon(Failure::new(ErrorCode::RateLimited, message)));
+            return Err(Failure::new(ErrorCode::RateLimited, message).retry_soon());
         };
         Ok((self.fetch(BODY, job.key, owner).await?, room))
     }
@@ -142,7 +142,7 @@ impl ResultStore {
         let deadline = self.limits.call_timeout;
         tokio::time::timeout(deadline, off_worker).await.unwrap_or_else(|_| {
             let message = format!("The result was not read within {deadline:?}. Try again.");
-            Err(retry_soon(Failure::new(ErrorCode::InvokeTimeout, message)))
+            Err(Failure::new(ErrorCode::InvokeTimeout, message).retry_soon())
         })
     }
 }
@@ -238,15 +238,10 @@ fn unavailable() -> Failure {
 
 fn pending() -> Failure {
     let message = "The call is still running; do not repeat it. Read this handle again later.";
-    retry_soon(Failure::new(ErrorCode::ResultPending, message))
+    Failure::new(ErrorCode::ResultPending, message).retry_soon()
 }
 
 fn store_down(error: &StoreError) -> Failure {
     let message = format!("The result cannot be read now, since {}. Try again.", why(error));
-    retry_soon(Failure::new(ErrorCode::BackendUnavailable, message))
-}
-
-fn retry_soon(mut failure: Failure) -> Failure {
-    (failure.retryable, failure.retry_after_seconds) = (true, Some(1));
-    failure
+    Failure::new(ErrorCode::BackendUnavailable, message).retry_soon()
 }

@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{results::select::Subject, tool::Tool};
+use crate::results::select::Subject;
 
 pub(super) const RECORD: &str = "result";
 pub(super) const BODY: &str = "body";
@@ -51,13 +50,4 @@ impl Form {
             Subject::Text(_) => Self::Text,
         }
     }
-}
-
-/// A hash of what a tool keeps out of its results. A new release that hides more must not serve
-/// what an old one has stored.
-pub(super) fn redaction_of(tool: &Tool) -> String {
-    let spec = &tool.endpoint.spec;
-    let hidden = spec.hide_output.iter().map(|name| format!("-{name}\n"));
-    let names = hidden.chain(spec.show_output.iter().map(|name| format!("+{name}\n")));
-    format!("{:016x}", xxh3_64(names.collect::<String>().as_bytes()))
 }
