@@ -48,7 +48,7 @@ pub use tool::Tool;
 pub mod support {
     pub use crate::{
         errors::excerpt::{excerpt, truncate},
-        json::{push_json, push_json_string},
+        json::{Written, push_json, push_json_string, read_envelope},
         limits::{ReadError, describe_panic, discard_body, read_body, within},
         routes::template::sample_uri,
     };

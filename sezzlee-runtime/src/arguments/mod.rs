@@ -36,7 +36,7 @@ pub(crate) struct Checker {
     document: Document,
     sieve: Sieve,
     shapes: Shapes,
-    validator: OnceLock<Result<Validator, SchemaError>>,
+    validator: OnceLock<Box<Result<Validator, SchemaError>>>,
     /// An argument of any type, in which a string of JSON stands for that JSON all the same.
     untyped_body: Option<&'static str>,
 }
@@ -132,7 +132,8 @@ impl Checker {
     }
 
     fn validator(&self) -> Result<&Validator, &SchemaError> {
-        self.validator.get_or_init(|| Validator::compile(&self.document)).as_ref()
+        let compiled = self.validator.get_or_init(|| Box::new(Validator::compile(&self.document)));
+        Result::as_ref(compiled)
     }
 
     fn accepts(&self, value: Json<'_>, effort: &Effort) -> bool {

@@ -7,7 +7,11 @@ use serde::de::DeserializeOwned;
 use crate::spec::{Encoding, InputKind, Trial};
 
 pub(super) fn of_json<T: DeserializeOwned>(json: &str) -> Option<String> {
-    Json::<T>::from_bytes(json.as_bytes()).err().map(|rejection| rejection.body_text())
+    // `err` and `map` would be instantiated for each tool.
+    match Json::<T>::from_bytes(json.as_bytes()) {
+        Ok(_) => None,
+        Err(rejection) => Some(rejection.body_text()),
+    }
 }
 
 /// Gives `None` for an input that is neither a query nor a form.

@@ -66,6 +66,7 @@ impl<'a> Exchange<'a> {
         Self { invoker, tool, responding, grace, report, leases }
     }
 
+    #[inline]
     pub(super) async fn run(
         &mut self,
         reader: &Reader,

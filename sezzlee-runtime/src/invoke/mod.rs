@@ -158,6 +158,7 @@ impl Invoker {
     }
 
     /// Dropping the future stops a read-only tool; any other runs to its end once it has begun.
+    #[inline]
     pub async fn invoke(&self, mut call: Call<'_>) -> Outcome {
         let mut report = Report::start(&call, self.observer.as_ref());
         let span = std::mem::replace(&mut call.span, Span::none());

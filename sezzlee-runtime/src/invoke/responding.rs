@@ -91,6 +91,7 @@ impl Responding {
     }
 
     /// If the future is dropped, the next call goes on from there.
+    #[inline]
     pub(super) async fn run(
         &mut self,
         tool: &Tool,

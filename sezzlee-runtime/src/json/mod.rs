@@ -4,6 +4,7 @@
 //! that belong to the user's crate. It also takes many times the memory of its text.
 
 mod edits;
+mod envelope;
 mod escape;
 mod field_tree;
 mod owned;
@@ -12,6 +13,7 @@ mod token;
 mod value;
 
 pub(crate) use edits::{Edits, TooLong};
+pub use envelope::{Written, read_envelope};
 pub use escape::push_json_string;
 pub(crate) use escape::quoted;
 pub(crate) use field_tree::{BranchId, FieldTree, may_have_fields};

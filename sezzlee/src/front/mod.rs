@@ -51,6 +51,7 @@ impl Toolbox {
         self.catalog.resource_at(uri, |resource| self.access.shows(resource, requester))
     }
 
+    #[inline]
     pub(crate) fn call<'a>(
         &'a self,
         tool: &'a Arc<Tool>,
@@ -67,6 +68,7 @@ impl Toolbox {
         self.call_unthrottled(tool, arguments, options, requester, rpc)
     }
 
+    #[inline]
     pub(crate) fn call_unthrottled<'a>(
         &'a self,
         tool: &'a Arc<Tool>,

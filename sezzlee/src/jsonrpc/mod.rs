@@ -6,31 +6,37 @@ pub(crate) mod splice;
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer, ser};
 use serde_json::value::RawValue;
-use sezzlee_runtime::support::{excerpt, push_json};
+use sezzlee_runtime::support::{Written, excerpt, push_json};
 
 const VERSION: &str = "2.0";
 
 /// A request's id, as it was written.
-#[derive(Clone, Serialize)]
-#[serde(transparent)]
-pub(crate) struct Id<'a>(Cow<'a, RawValue>);
+#[derive(Clone)]
+pub(crate) struct Id<'a>(Cow<'a, str>);
+
+impl Serialize for Id<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let raw: &RawValue = serde_json::from_str(&self.0).map_err(ser::Error::custom)?;
+        raw.serialize(serializer)
+    }
+}
 
 impl<'a> Id<'a> {
     /// Takes a string or a number.
-    pub(crate) fn new(written: &'a RawValue) -> Option<Self> {
+    pub(crate) fn new(Written(written): Written<'a>) -> Option<Self> {
         let starts_one = |first: char| first == '"' || first == '-' || first.is_ascii_digit();
-        written.get().starts_with(starts_one).then_some(Self(Cow::Borrowed(written)))
+        written.starts_with(starts_one).then_some(Self(Cow::Borrowed(written)))
     }
 
     /// For work that no request has asked for.
     pub(crate) fn of_server() -> Self {
-        Self(Cow::Borrowed(RawValue::NULL))
+        Self(Cow::Borrowed("null"))
     }
 
     pub(crate) fn as_json(&self) -> &str {
-        self.0.get()
+        &self.0
     }
 
     pub(crate) fn into_owned(self) -> Id<'static> {

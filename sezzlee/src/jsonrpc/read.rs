@@ -13,7 +13,7 @@ use serde::{
     },
 };
 use serde_json::value::RawValue;
-use sezzlee_runtime::support::truncate;
+use sezzlee_runtime::support::{Written, read_envelope, truncate};
 
 use super::{Code, Error, Id, VERSION, nesting};
 
@@ -76,17 +76,18 @@ pub(crate) fn read<'a, P: MethodParams<'a>>(
 }
 
 fn read_one<'a, P: MethodParams<'a>>(text: &'a str) -> Message<'a, P> {
-    match serde_json::from_str::<Envelope<'a, P>>(text) {
-        Ok(envelope) => envelope.into_message(),
-        Err(_) => read_in_steps(text),
+    match read_envelope::<Envelope<'a, P>>(text) {
+        Some(envelope) => envelope.into_message(),
+        None => read_in_steps(text),
     }
 }
 
 /// Reads the envelope and then the parameters, which tells which of the two is wrong.
+#[cold]
 fn read_in_steps<'a, P: MethodParams<'a>>(text: &'a str) -> Message<'a, P> {
     let error = match serde_json::from_str::<Envelope<'a, Unread<'a>>>(text) {
         Ok(Envelope { heading, params }) => {
-            let params = params.map_or("{}", |Unread(params)| params.get());
+            let params = params.map_or("{}", |Unread(Written(params))| params);
             return heading.into_message(|method| read_params(method, params));
         }
         Err(error) => error,
@@ -98,7 +99,7 @@ fn read_in_steps<'a, P: MethodParams<'a>>(text: &'a str) -> Message<'a, P> {
     #[derive(Deserialize)]
     struct OnlyId<'a> {
         #[serde(borrow)]
-        id: &'a RawValue,
+        id: Written<'a>,
     }
     let only_id = serde_json::from_str::<Object<OnlyId<'a>>>(text).ok();
     let reason = format!("The message is not a JSON-RPC request: {}", briefly(&error));
@@ -139,7 +140,7 @@ fn briefly(error: &serde_json::Error) -> String {
 #[derive(Default)]
 struct Heading<'a> {
     jsonrpc: Option<Text<'a>>,
-    id: Option<&'a RawValue>,
+    id: Option<Written<'a>>,
     method: Option<Text<'a>>,
     result: Option<&'a RawValue>,
     is_error: bool,
@@ -178,7 +179,7 @@ impl<'a, P: MethodParams<'a>> Envelope<'a, P> {
 }
 
 /// Parameters that are left as text, whatever the method.
-struct Unread<'a>(&'a RawValue);
+struct Unread<'a>(Written<'a>);
 
 impl<'a> MethodParams<'a> for Unread<'a> {
     const USUAL_METHOD: &'static str = "";
@@ -309,6 +310,7 @@ fn first_items<'a, T: Deserialize<'a>>(text: &'a str, count: usize) -> serde_jso
 
 /// A string that is borrowed from the message unless it has escapes.
 #[derive(Clone, Deserialize)]
+#[serde(transparent)]
 pub(crate) struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl Text<'_> {

@@ -39,6 +39,16 @@ impl ObjectWriter<'_> {
         self.field(name).extend_from_slice(json.as_bytes());
     }
 
+    /// Makes room for JSON that is about to be written twice, once as a text.
+    pub(crate) fn reserve_for_both_forms(&mut self, json: &str) {
+        /// An answer begins with room for this much.
+        const SHORT_BYTES: usize = 256;
+
+        if json.len() > SHORT_BYTES {
+            self.out.reserve(json.len() * 5 / 2);
+        }
+    }
+
     /// Writes the name alone, and gives the position at which its value must be sent.
     pub(crate) fn gap(&mut self, name: &'static str) -> usize {
         self.field(name).len()

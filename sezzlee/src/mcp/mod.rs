@@ -2,6 +2,9 @@
 //!
 //! A transport hands the bytes of a message to `wire`, which reads them into a request. [`Mcp::reply`]
 //! runs its method, and gives a [`Reply`] for the transport to carry back.
+//!
+//! The `async fn`s on a call's path are `#[inline]`. Each future is then built in place, and not
+//! copied into that of its caller.
 
 mod cancel;
 mod methods;
@@ -85,6 +88,7 @@ impl Mcp {
     }
 
     /// The transport has already acted on the cancellations.
+    #[inline]
     async fn reply(
         self: &Arc<Self>,
         inbound: Inbound<'_>,

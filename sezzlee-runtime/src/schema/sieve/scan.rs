@@ -104,7 +104,10 @@ impl<'a> Scan<'a> {
     #[inline(never)]
     fn escaped(&mut self, rule: &TextRule, rest: Rest<'a>) -> Option<Rest<'a>> {
         let mut reader = Jiter::with_tape(rest, std::mem::take(&mut self.unescaped));
-        let passes = rule.passes(reader.next_str().ok()?, self.effort);
+        let passes = match rule {
+            TextRule::Any => reader.next_bytes().is_ok(),
+            _ => rule.passes(reader.next_str().ok()?, self.effort),
+        };
         let after = &rest[reader.current_index()..];
         self.unescaped = reader.into_tape();
         passes.then_some(after)

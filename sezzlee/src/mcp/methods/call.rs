@@ -86,6 +86,7 @@ struct Target<'a> {
 }
 
 impl Mcp {
+    #[inline]
     pub(in crate::mcp) async fn reply_to_call(
         self: &Arc<Self>,
         call: Call<'_>,
@@ -112,6 +113,7 @@ impl Mcp {
         }
     }
 
+    #[inline]
     pub(in crate::mcp) async fn attempt<'a>(
         &self,
         call: &'a Call<'_>,

@@ -57,6 +57,7 @@ impl<'a> RequestKey<'a> {
     }
 }
 
+#[inline]
 pub(crate) async fn serve(
     mcp: Arc<Mcp>,
     mut requester: Requester,
@@ -70,6 +71,7 @@ fn refuse(refusal: Refusal, requester: &Requester) -> Response {
     refusal.into_response(None, Hint::Headers(&requester.head.headers).unknown_id())
 }
 
+#[inline]
 async fn respond(
     mcp: &Arc<Mcp>,
     requester: &mut Requester,

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use serde_json::value::RawValue;
 use sezzlee_runtime::{
     ToolKind,
     invoke::TraceContext,
@@ -28,7 +27,7 @@ pub(crate) struct Call<'a> {
     pub(crate) kind: ToolKind,
     /// The name of a tool or a prompt, or the URI of a resource.
     pub(crate) subject: Text<'a>,
-    arguments: Option<Cow<'a, RawValue>>,
+    arguments: Option<Cow<'a, str>>,
     pub(crate) progress_token: Option<Id<'a>>,
     /// As this request declares them. The handshake revisions have them in their session.
     pub(crate) abilities: Abilities,
@@ -50,11 +49,11 @@ impl<'a> Call<'a> {
             _ => params.name.ok_or_else(|| Error::invalid_params("`params.name` is missing."))?,
         };
         let Object(meta) = params.meta.unwrap_or_default();
-        let token = meta.progress_token.filter(|token| token.get().len() <= MAX_REPEATED_ID_BYTES);
+        let token = meta.progress_token.filter(|token| token.0.len() <= MAX_REPEATED_ID_BYTES);
         let mut call = Self {
             kind,
             subject,
-            arguments: params.arguments.map(Cow::Borrowed),
+            arguments: params.arguments.map(|arguments| arguments.0.into()),
             progress_token: token.and_then(Id::new),
             abilities: Abilities::default(),
             follows_tasks: false,
@@ -87,7 +86,7 @@ impl<'a> Call<'a> {
     }
 
     pub(crate) fn arguments(&self) -> Option<&str> {
-        self.arguments.as_deref().map(RawValue::get)
+        self.arguments.as_deref()
     }
 
     pub(crate) fn trace(&self) -> TraceContext<'_> {

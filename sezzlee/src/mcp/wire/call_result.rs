@@ -30,6 +30,9 @@ pub(crate) struct SuccessWriter<'a> {
 impl SuccessWriter<'_> {
     /// The body itself, for a direct call.
     pub(crate) fn write(&self, result: &mut ObjectWriter<'_>, success: &Success) {
+        if let Payload::Json { text, structured: Structured::AsIs } = &success.payload {
+            result.reserve_for_both_forms(text);
+        }
         result.list("content", |content| {
             match &success.payload {
                 Payload::Json { text, .. } | Payload::Text(text) => text_block(content, text),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, de::IgnoredAny};
 use serde_json::value::RawValue;
-use sezzlee_runtime::ToolKind;
+use sezzlee_runtime::{ToolKind, support::Written};
 
 use super::capabilities::ClientCapabilities;
 use crate::jsonrpc::read::{self, Object, Text};
@@ -147,7 +147,7 @@ pub(super) struct Meta<'a> {
     revision: Option<Text<'a>>,
     #[serde(rename = "io.modelcontextprotocol/clientCapabilities")]
     pub(super) capabilities: Option<Object<ClientCapabilities<'a>>>,
-    pub(super) progress_token: Option<&'a RawValue>,
+    pub(super) progress_token: Option<Written<'a>>,
     pub(super) traceparent: Option<Text<'a>>,
     pub(super) tracestate: Option<Text<'a>>,
     pub(super) baggage: Option<Text<'a>>,
@@ -159,7 +159,7 @@ pub(super) struct Meta<'a> {
 pub(super) struct Call<'a> {
     pub(super) name: Option<Text<'a>>,
     pub(super) uri: Option<Text<'a>>,
-    pub(super) arguments: Option<&'a RawValue>,
+    pub(super) arguments: Option<Written<'a>>,
     pub(super) input_responses: Option<&'a RawValue>,
     pub(super) request_state: Option<Text<'a>>,
     #[serde(rename = "_meta")]
@@ -260,7 +260,7 @@ pub(crate) struct WantedNotices {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", bound = "'de: 'a")]
 pub(super) struct Cancelled<'a> {
-    pub(super) request_id: Option<&'a RawValue>,
+    pub(super) request_id: Option<Written<'a>>,
 }
 
 #[derive(Default, Deserialize)]
