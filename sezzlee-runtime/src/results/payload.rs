@@ -20,9 +20,10 @@ pub struct Head {
     /// The length of the list that `select` took a page of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub total: Option<usize>,
-    /// The response's own, where the result is delivered plainly.
+    /// The response's own, where the result is delivered plainly. It is boxed, because a success is
+    /// moved many times and mostly has none.
     #[serde(skip)]
-    pub media_type: Option<HeaderValue>,
+    pub media_type: Option<Box<HeaderValue>>,
 }
 
 impl Head {

@@ -31,7 +31,8 @@ impl Reader {
         let named = &self.tool.endpoint.shown.headers;
         let shown = || all_shown(headers, named, self.redaction(true, effort), self.text_limit);
         let is_plain = matches!(self.terms.delivery, Delivery::Plain);
-        let media_type = if is_plain { headers.get(CONTENT_TYPE).cloned() } else { None };
+        let media_type =
+            if is_plain { headers.get(CONTENT_TYPE).cloned().map(Box::new) } else { None };
         let head = Head { status: status.as_u16(), headers: shown(), total: None, media_type };
 
         let mut verdict = match (&mut received.body, kind_of(headers)) {

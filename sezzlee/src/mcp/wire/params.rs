@@ -70,6 +70,7 @@ impl MethodName {
 }
 
 /// All but those of a call are boxed, so that a call need not have room for them.
+#[expect(clippy::large_enum_variant, reason = "a call is the usual message")]
 pub(super) enum McpParams<'a> {
     Call(Call<'a>),
     List(Box<Cursor<'a>>),

@@ -62,8 +62,9 @@ fn with_operations(builder: ServerBuilder) -> ServerBuilder {
         json!({ "post": operation })
     };
     let (order, rows) = (types.subschema_for::<NewOrder>(), types.subschema_for::<Rows>());
+    let receipt = types.subschema_for::<Receipt>();
     let mut paths = json!({
-        "/orders": operation("place_order", Some(order), types.subschema_for::<Receipt>()),
+        "/orders": operation("place_order", Some(order), receipt.clone()),
         "/report": operation("report", None, rows.clone()),
         "/import": operation("import", Some(rows), types.subschema_for::<Imported>()),
     });
@@ -71,7 +72,7 @@ fn with_operations(builder: ServerBuilder) -> ServerBuilder {
     let parameters =
         [parameter("sku", "path", "string"), parameter("quantity", "query", "integer")];
     let read = |id: &str| {
-        let mut read = operation(id, None, json!({ "$ref": "#/components/schemas/Receipt" }));
+        let mut read = operation(id, None, receipt.clone());
         read["post"]["parameters"] = json!(parameters);
         json!({ "get": read["post"] })
     };
