@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
-# The three crates package together, and the README's programs run on the packages, outside the
-# checkout. With a git URL as its argument, they run on that instead.
+# The three crates package together, and the README's program and the walk-through run on the
+# packages, outside the checkout. With a git URL as its argument, they run on that instead.
 source "$(dirname "$0")/lib.bash"
 need_node
+need_program curl
+need_program jq
 
 app=$SCRATCH/app
-mkdir -p "$app/src/bin"
+mkdir -p "$app/src" "$SCRATCH/.cargo"
 if (($#)); then
     source="git = \"$1\"" patches=
 else
@@ -21,43 +23,37 @@ else
         tar --extract --touch --file "$TARGET/package/$crate-$version.crate" --directory "$SCRATCH"
         patches+=$'\n'"$crate = { path = \"$SCRATCH/$crate-$version\" }"
     done
+    [[ -s $SCRATCH/sezzlee-$version/docs/walkthrough.md ]] || fail "the package lacks the manual"
 fi
+# These two settings let most of the workspace's builds serve here too, as does its lock file.
+cat >"$SCRATCH/.cargo/config.toml" <<CONFIG
+build.target-dir = "$TARGET"
+profile.dev.debug = false
+$patches
+CONFIG
 
-# readme_block LANGUAGE N: the Nth block of that language.
+# readme_block LANGUAGE: the first block of that language.
 readme_block() {
-    awk -v fence="\`\`\`$1" -v wanted="$2" '
-        /^```$/ { inside = 0 }
-        inside { print }
-        index($0, fence) == 1 { inside = (++seen == wanted) }' "$ROOT/README.md"
+    sed -n "/^\`\`\`$1/,/^\`\`\`\$/{/^\`\`\`\$/q; /^\`\`\`/!p}" "$ROOT/README.md"
 }
 
-tool_port=$(free_port) family_port=$(free_port)
-readme_block rust 1 | sed "s/:3000/:$tool_port/" >"$app/src/bin/readme-tool.rs"
-readme_block rust 2 | sed "s/:3000/:$family_port/" >"$app/src/bin/readme-family.rs"
+port=$(free_port)
+readme_block rust | sed "s/:3000/:$port/" >"$app/src/main.rs"
 cat >"$app/Cargo.toml" <<MANIFEST
 [package]
-name = "app"
+name = "readme"
 edition = "2024"
-[profile.dev]
-debug = false
-$(readme_block toml 1 | sed "s|git = \"<[^>]*>\"|$source|")
-$patches
+$(readme_block toml | sed "s|git = \"<[^>]*>\"|$source|")
 MANIFEST
-# The workspace's versions, so that most of its builds serve here too.
 cp "$ROOT/Cargo.lock" "$app"
-(cd "$app" && CARGO_TARGET_DIR=$TARGET cargo build --quiet)
+(cd "$app" && cargo build --quiet)
+start readme "$port" "$BIN/readme"
+expect "the README's program answers" \
+    "$(inspect "http://127.0.0.1:$port/mcp" --method tools/call --tool-name inventory_lookup --tool-arg sku=A-1 |
+        jq -r '.content[0].text')" \
+    42
 
-# check PROGRAM PORT TOOL ARGUMENT EXPECTED_TEXT
-check() {
-    local url=http://127.0.0.1:$2/mcp
-    start "$1" "$2" "$BIN/$1"
-    expect "$1 lists its tool" "$(inspect "$url" --method tools/list | field 'tools.map(tool => tool.name).join()')" "$3,read_result"
-    expect "$1 answers" "$(inspect "$url" --method tools/call --tool-name "$3" --tool-arg "$4" | field 'content[0].text')" "$5"
-}
-
-field() {
-    node --print "JSON.parse(require('fs').readFileSync(0)).$1"
-}
-
-check readme-tool "$tool_port" inventory_lookup sku=A-1 42
-check readme-family "$family_port" assign_courier order=O-1 '{"method":7,"received":{"order":"O-1"}}'
+mkdir "$SCRATCH/tickets"
+cp "$ROOT/Cargo.lock" "$SCRATCH/tickets"
+cd "$SCRATCH/tickets"
+timeout 1500 python3 "$HERE/walkthrough.py" "$ROOT/docs/walkthrough.md" "$source" "$(free_port)" "$BIN/tickets"

@@ -1,4 +1,5 @@
-//! Makes a doctest of each piece of Rust in the README and the manual.
+//! Makes a doctest of each piece of Rust in the README and the manual. The walk-through is followed
+//! by `tests/interop/packages.sh`.
 
 #![cfg(doctest)]
 
@@ -15,6 +16,7 @@ pages! {
     approval: "docs/approval.md",
     architecture: "docs/architecture.md",
     attributes: "docs/attributes.md",
+    clients: "docs/clients.md",
     deployment: "docs/deployment.md",
     diagnostics: "docs/diagnostics.md",
     existing_app: "docs/existing-app.md",
@@ -30,4 +32,5 @@ pages! {
     security: "docs/security.md",
     tasks: "docs/tasks.md",
     tool_families: "docs/tool-families.md",
+    troubleshooting: "docs/troubleshooting.md",
 }

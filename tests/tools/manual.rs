@@ -122,3 +122,31 @@ async fn task(subject: impl Subject, tool: &str) -> Value {
     task.result().await.unwrap();
     task.get().await.unwrap()
 }
+
+async fn call(subject: impl Subject, tool: &str, arguments: &str) -> String {
+    client(subject).await.call(tool, raw(arguments)).await.unwrap().text().to_owned()
+}
+
+/// One page of a tool's stored result.
+async fn page(subject: impl Subject, tool: &str, select: &str) -> String {
+    let client = client(subject).await;
+    let handle = client.call(tool, raw("{}")).await.unwrap().handle().unwrap();
+    client.read_result(&handle, raw(select)).await.unwrap().text().to_owned()
+}
+
+async fn definition(subject: impl Subject, tool: &str) -> Value {
+    let listed = client(subject).await.list().await.unwrap();
+    listed.into_iter().find(|definition| definition["name"] == tool).unwrap()
+}
+
+async fn schema(subject: impl Subject, tool: &str) -> Value {
+    definition(subject, tool).await["inputSchema"].take()
+}
+
+async fn table(subject: impl Subject) -> String {
+    server(subject).await.catalog().to_string()
+}
+
+async fn build_error(subject: impl Subject) -> String {
+    subject.builder().allow_unrouted_tools().build().await.unwrap_err().to_string()
+}
