@@ -65,6 +65,10 @@ pub(crate) fn inherit(view: &mut ToolKeys, tool: &ToolKeys) {
         own.extend(new);
     }
     view.context.extend(tool.context.iter().cloned());
+    if let [Some(false), ..] | [_, Some(true), ..] = tool.hints.0 {
+        // Its tool says that it writes, even if its route is a `GET`.
+        view.hints.0[0].get_or_insert(false);
+    }
     view.unchecked_names |= tool.unchecked_names;
 
     macro_rules! unless_written {

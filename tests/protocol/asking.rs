@@ -71,8 +71,14 @@ async fn interview(
         "shifting" => word("a", &format!("Run {}?", app.steps().len())).await?,
         "fallback" => word("a", "Optional?").await.unwrap_or_else(|error| format!("{error:?}")),
         "spawned" => {
-            let ask = ask.clone();
-            tokio::spawn(async move { ask.form::<Word>("a", "A?").await }).await.unwrap()?.word
+            let (app, ask) = (app.clone(), ask.clone());
+            let with_default = async move {
+                let word =
+                    ask.form::<Word>("a", "A?").await.map_or("default".into(), |form| form.word);
+                app.note("written");
+                word
+            };
+            tokio::spawn(with_default).await.unwrap()
         }
         "nested" => ask.form::<Nested>("a", "Nested?").await?.inner.word,
         url => ask.url("key", "Enter your key.", url).await.map(|()| "opened".to_owned())?,
@@ -160,7 +166,13 @@ async fn the_handler_runs_again_for_each_round_and_never_beyond_an_open_question
     let app = App::new();
     assert_eq!(run(&app, "together", &[word("x"), word("y")]).await.0.text(), "xy");
     assert_eq!(app.steps(), ["began", "began", "finished"]);
+}
+
+#[tokio::test]
+async fn a_handler_on_a_task_of_its_own_does_not_go_on_while_the_user_is_asked() {
+    let app = App::new();
     assert_eq!(run(&app, "spawned", &[word("x")]).await.0.text(), "x");
+    assert_eq!(app.steps(), ["began", "began", "written", "finished"]);
 }
 
 #[tokio::test]
@@ -180,13 +192,14 @@ async fn an_answer_does_not_count_for_other_words_and_rounds_have_an_end() {
 }
 
 #[tokio::test]
-async fn a_refusal_is_declined_whatever_error_the_handler_makes_of_it() {
+async fn a_refusal_is_declined_and_any_other_error_after_it_stands() {
     let app = App::new();
     for answer in [Answer::Decline, Answer::Dismiss] {
         let answers = [answer];
         assert_eq!(run(&app, "booking", &answers).await.0.error_code(), Some(ErrorCode::Declined));
         let (opaque, _) = converse(&app, "opaque_interview", json!({}), &answers).await;
-        assert_eq!(opaque.error_code(), Some(ErrorCode::Declined));
+        assert_eq!(opaque.error_code(), Some(ErrorCode::BackendError));
+        assert!(opaque.text().contains("The user declined a question"));
     }
     assert_eq!(run(&app, "fallback", &[Answer::Dismiss]).await.0.text(), "Dismissed");
 }
@@ -217,7 +230,10 @@ async fn rest_and_clients_that_cannot_ask_learn_that_nobody_can_be_asked() {
         site.call("interview", json!({ "script": "fallback" })).answer().await.text(),
         "NobodyToAsk"
     );
-    assert_eq!(site.call("opaque_interview", json!({})).answer().await.error(), (400, -32021));
+    assert_eq!(
+        site.call("interview", json!({ "script": "booking" })).answer().await.error(),
+        (400, -32021)
+    );
 
     let forms =
         json!({ "io.modelcontextprotocol/clientCapabilities": { "elicitation": { "form": {} } } });

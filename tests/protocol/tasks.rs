@@ -32,6 +32,7 @@ struct Word {
 #[sezzlee::tool(task, read_only, name = "reading_job")]
 #[sezzlee::tool(task, confirm, name = "approved_job")]
 #[sezzlee::tool(task, tags("admin"), name = "admin_job")]
+#[sezzlee::tool(task, fill(script = claim("script")), name = "filled_job")]
 #[sezzlee::tool(task = "required", name = "required_job")]
 async fn job(
     State(app): State<App>,
@@ -106,7 +107,10 @@ async fn an_error_completes_a_task_and_only_a_panic_fails_it() {
 
     let crashed = after(601, &crashing).await;
     assert_eq!((&crashed["status"], &crashed["error"]["code"]), (&json!("failed"), &json!(-32603)));
-    assert!(!crashed.to_string().contains("a bug"));
+    assert!(
+        !crashed.to_string().contains("a bug")
+            && crashed.to_string().contains("may have been applied")
+    );
     assert_eq!(failing.result().await.unwrap().error_code(), Some(ErrorCode::Conflict));
     let handle = large.result().await.unwrap().handle().unwrap();
     assert_eq!(client.follow(&handle).await.unwrap(), "x".repeat(100_000));
@@ -242,7 +246,7 @@ async fn a_saved_task_of_the_first_format_is_read_while_its_tool_is_visible() {
         let saved = format!(
             "{}\n{{\"tool\":\"{tool}\",{}}}",
             r#"{"format":1,"caller":"ann"}"#,
-            r#""redaction":"2d06800538d394c2","is_read_only":false,"created_at":0,"updated_at":1500,"state":{"completed":{"content":[]}}"#
+            r#""redaction":"2d06800538d394c2","setting":"bd318f753121fa8d1b5a27c9b963c7ea","is_read_only":false,"created_at":0,"updated_at":1500,"state":{"completed":{"content":[]}}"#
         );
         store
             .put(&format!("sezzlee:task:{ID}"), saved.into(), Duration::from_secs(60))
@@ -251,4 +255,75 @@ async fn a_saved_task_of_the_first_format_is_read_while_its_tool_is_visible() {
         let updated_at = client.task(ID).get().await.ok().map(|task| task["lastUpdatedAt"].clone());
         assert_eq!(updated_at, is_visible.then(|| json!("1970-01-01T00:00:01.500Z")));
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_task_is_unknown_to_its_caller_under_another_tenants_claim() {
+    let client = ann(builder(&App::new())).await;
+    let under = |claim| client.clone().caller(Caller::new("ann").with_claim("script", claim));
+    let task = under("north").start_task("filled_job", json!({})).await.unwrap();
+    assert_eq!(under("south").task(task.id()).get().await.unwrap_err().code(), Some(-32602));
+    assert_eq!(task.get().await.unwrap()["status"], "working");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_task_can_be_answered_and_cancelled_while_the_store_is_full() {
+    let limits = Limits { store_bytes: 64 << 10, caller_share_percent: 100, ..Limits::default() };
+    let client = ann(builder(&App::new()).limits(limits)).await.answering(|_| Answer::Decline);
+    let asking = client.start_task("job", script("asking")).await.unwrap();
+    assert_eq!(after(601, &asking).await["status"], "input_required");
+    let mut reads = Vec::new();
+    while let Ok(read) = client.start_task("reading_job", script("plain")).await {
+        reads.push(read);
+    }
+    for read in &reads {
+        read.cancel().await.unwrap();
+    }
+    assert_eq!(after(2, reads.last().unwrap()).await["status"], "cancelled");
+    assert_eq!(asking.result().await.unwrap().error_code(), Some(ErrorCode::Declined));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_shutdown_stops_long_reads_and_tells_writes() {
+    let (app, (stop, stopped)) = (App::new(), tokio::sync::oneshot::channel::<()>());
+    let server = builder(&app).shutdown_on(stopped).build().await.unwrap();
+    let client = Client::new(&server).caller(Caller::new("ann"));
+    let read = client.start_task("reading_job", script("plain")).await.unwrap();
+    let write = client.start_task("job", script("plain")).await.unwrap();
+    assert!(client.call("reading_job", script("plain")).await.unwrap().handle().is_some());
+    stop.send(()).unwrap();
+    sleep(Duration::from_secs(1)).await;
+    server.calls_finished().await;
+    assert_eq!(read.get().await.unwrap()["status"], "cancelled");
+    assert_eq!(write.result().await.unwrap().text(), "cancelled: true");
+    assert_eq!(app.steps(), ["finished"]);
+}
+
+#[tokio::test]
+async fn stdio_ends_with_its_input_though_a_task_is_reading() {
+    let mut pipe = crate::stdio::Pipe::to(builder(&App::new())).await;
+    let tasks = json!({ "extensions": { "io.modelcontextprotocol/tasks": {} } });
+    let meta = json!({ "io.modelcontextprotocol/clientCapabilities": tasks });
+    let call = json!({ "name": "reading_job", "arguments": script("plain"), "_meta": meta });
+    pipe.send(crate::wire::message(STATELESS, "tools/call", call)).await;
+    assert_eq!(pipe.receive().await["result"]["resultType"], "task");
+    assert!(pipe.close().await.is_empty());
+}
+
+/// Holds its thread until it is cancelled.
+#[sezzlee::tool(task)]
+async fn blocking_job(progress: Progress) -> &'static str {
+    let began = std::time::Instant::now();
+    while !progress.is_cancelled() && began.elapsed().as_secs() < 30 {
+        tokio::task::block_in_place(|| std::thread::sleep(Duration::from_millis(10)));
+    }
+    if progress.is_cancelled() { "told" } else { "never told" }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_handler_that_blocks_still_gets_its_task_and_its_cancellation() {
+    let client = ann(App::new().guarding(Router::new().route("/block", post(blocking_job)))).await;
+    let task = client.start_task("blocking_job", json!({})).await.unwrap();
+    task.cancel().await.unwrap();
+    assert_eq!(task.result().await.unwrap().text(), "told");
 }

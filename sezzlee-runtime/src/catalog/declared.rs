@@ -93,8 +93,11 @@ impl Declared {
             declared.warnings.extend(left_out);
         }
         declared.sort_by_kind(mistakes);
-        let offered = || declared.resources.iter().chain(&declared.prompts);
-        mistakes.extend(settings.completers.iter().filter_map(|own| own.mistake(offered())));
+        // What could not be built would seem to be misspelt as well.
+        if mistakes.is_empty() {
+            let offered = || declared.resources.iter().chain(&declared.prompts);
+            mistakes.extend(settings.completers.iter().filter_map(|own| own.mistake(offered())));
+        }
         declared
     }
 
@@ -110,6 +113,12 @@ impl Declared {
 
         let mut owners = HashMap::new();
         for tool in self.resources.iter().chain(&self.prompts) {
+            let handler = tool.endpoint.spec.handler.as_ref();
+            let is_beside = |other: &&Arc<Tool>| {
+                handler.is_some() && other.endpoint.spec.handler.as_ref() == handler
+            };
+            _ = tool.endpoint.beside.set(self.tools.iter().filter(is_beside).cloned().collect());
+
             let (address, what) = match &tool.endpoint.uri {
                 Some(uri) => (uri.shape(), "the same URIs; change one"),
                 None => (tool.name().to_owned(), "this prompt; rename one with `name = \"..\"`"),

@@ -52,7 +52,8 @@ pub struct Ask(Option<Round>);
 /// Why a question has no answer.
 ///
 /// As a response it is 409 for the user's refusal, 428 where nobody can be asked, and 500 for the
-/// handler's own mistake. However the handler then fails, an agent is told which it was.
+/// handler's own mistake. Keep the first two in an error type of your own, and an agent gets the codes
+/// `declined` and `cannot_ask`.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum AskError {

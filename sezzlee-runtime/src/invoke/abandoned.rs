@@ -1,8 +1,11 @@
 //! A write that goes on after its deadline, or after its caller has gone.
 
-use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use std::{panic::AssertUnwindSafe, pin::pin, sync::Arc, time::Duration};
 
-use futures_util::{FutureExt, future::join};
+use futures_util::{
+    FutureExt,
+    future::{Either, join, select},
+};
 use tokio::{sync::oneshot, time::timeout};
 
 use super::{report::Report, responding::Responding};
@@ -77,15 +80,22 @@ impl AbandonedWrite {
         let running = async {
             let _until_finished = finished;
             let running = self.responding.run(&self.tool, &reader, &capacity, owner.party);
-            timeout(self.grace, AssertUnwindSafe(running).catch_unwind()).await
+            let running = pin!(timeout(self.grace, AssertUnwindSafe(running).catch_unwind()));
+            if !self.tool.hints().is_read_only() {
+                return running.await.ok();
+            }
+            match select(running, pin!(capacity.departure(owner.party))).await {
+                Either::Left((attempt, _)) => attempt.ok(),
+                Either::Right(_) => None,
+            }
         };
         // The handler does not wait for the store, and may hold a lock.
         let (is_awaited, attempt) = join(announcing, running).await;
 
         let result = match attempt {
-            Ok(Ok(result)) => result,
-            Ok(Err(panic)) => Err(self.responding.fault(&self.tool, &describe_panic(&*panic))),
-            Err(_) => Err(self.dropped()),
+            Some(Ok(result)) => result,
+            Some(Err(panic)) => Err(self.responding.fault(&self.tool, &describe_panic(&*panic))),
+            None => Err(self.dropped()),
         };
         self.responding.end();
         self.report.finish(&result);
@@ -95,10 +105,14 @@ impl AbandonedWrite {
     }
 
     fn dropped(&self) -> Failure {
+        if self.tool.hints().is_read_only() {
+            return Failure::new(
+                ErrorCode::InvokeTimeout,
+                "The call was stopped before it finished. It changed nothing.",
+            );
+        }
         self.log_dropped();
-        let consequence = if self.tool.hints().is_read_only() {
-            "Ask for less."
-        } else if self.responding.was_applied(&self.tool) {
+        let consequence = if self.responding.was_applied(&self.tool) {
             "It was applied, but its result did not arrive in full; do not repeat it."
         } else {
             "It may have been applied; check before repeating it."

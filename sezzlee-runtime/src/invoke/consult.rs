@@ -170,20 +170,25 @@ fn stale() -> Failure {
     )
 }
 
-/// A handler's own error type may not say that it failed for want of an answer.
+/// Says that a question went unanswered. Only the statuses of `AskError` make that the cause, since a
+/// handler may have gone on without the answer, and failed for another reason.
 pub(super) fn blame(failure: &mut Failure, unanswered: Unanswered) {
-    if failure.is_crash || failure.status.is_none_or(|status| status < 400) {
-        return;
-    }
-    let (code, message) = match unanswered {
-        Unanswered::Declined => (ErrorCode::Declined, "The user declined a question of this call."),
-        Unanswered::Lacks(ability) => {
-            failure.lacks = Some(ability);
-            (
-                ErrorCode::CannotAsk,
-                "The call has a question for the user, and this client cannot ask it. Tell the user to do it in the app, or from a client that can.",
-            )
+    const DECLINED: &str = "The user declined a question of this call.";
+    const CANNOT_ASK: &str = "The call has a question for the user, and this client cannot ask it.";
+
+    let status = failure.status.and_then(|status| StatusCode::from_u16(status).ok());
+    match (unanswered, status) {
+        (Unanswered::Declined, Some(StatusCode::CONFLICT)) => {
+            (failure.code, failure.message) = (ErrorCode::Declined, DECLINED.into());
         }
-    };
-    (failure.code, failure.message, failure.retryable) = (code, message.into(), false);
+        (Unanswered::Lacks(ability), Some(StatusCode::PRECONDITION_REQUIRED)) => {
+            (failure.code, failure.lacks) = (ErrorCode::CannotAsk, Some(ability));
+            failure.message = format!(
+                "{CANNOT_ASK} Tell the user to do it in the app, or from a client that can."
+            );
+        }
+        (_, Some(status)) if status.is_success() => {}
+        (Unanswered::Declined, _) => failure.message.extend([" ", DECLINED]),
+        (Unanswered::Lacks(_), _) => failure.message.extend([" ", CANNOT_ASK]),
+    }
 }

@@ -6,6 +6,7 @@ use std::{
 };
 
 use axum::{extract::ConnectInfo, http::request::Parts};
+use tokio::sync::broadcast;
 
 use super::{
     KIB, Limits,
@@ -27,6 +28,7 @@ pub struct Capacity {
     pub streams: Pool,
     pub bytes: Pool,
     pub(crate) offload: Offload,
+    departures: broadcast::Sender<Party>,
     /// Keyed, so that nobody can choose an id that shares another's account.
     hasher: RandomState,
 }
@@ -43,7 +45,27 @@ impl Capacity {
             streams: Pool::new(limits.open_streams, share, 0),
             bytes: Pool::new(bytes, share, UNCOUNTED_BYTES),
             offload: Offload::new(bytes / CHECKED_FRACTION),
+            departures: broadcast::Sender::new(64),
             hasher: RandomState::new(),
+        }
+    }
+
+    /// Says that a party, or everyone, will not come back for what is still running.
+    pub fn depart(&self, party: Party) {
+        _ = self.departures.send(party);
+    }
+
+    /// Completes at the party's next [departure](Self::depart).
+    pub fn departure(&self, party: Party) -> impl Future<Output = ()> + Send + use<> {
+        let mut departures = self.departures.subscribe();
+        async move {
+            loop {
+                match departures.recv().await {
+                    Ok(gone) if gone == party || gone == Party::EVERYONE => return,
+                    Err(broadcast::error::RecvError::Closed) => std::future::pending().await,
+                    _ => {}
+                }
+            }
         }
     }
 

@@ -49,7 +49,8 @@ pub struct Limits {
     /// How long a person has to answer a question, and so how long an approval is good. 5 minutes by
     /// default.
     pub question_lifetime: Duration,
-    /// How many calls of one caller may wait for a person's answer, on each replica. 64 by default.
+    /// How many calls of one caller may wait for a person's answer, on each replica. 64 by default,
+    /// and 16 times that for the anonymous callers of one address.
     pub pending_questions: usize,
     /// How long the handler of a tool with `task` may run. 1 hour by default.
     pub task_timeout: Duration,

@@ -7,6 +7,7 @@ use super::{MESSAGE_BYTES, Question, Reply, Wanted};
 use crate::{
     errors::Failure,
     json::Json,
+    spec::ToolKind,
     tool::{Confirmation, Tool},
 };
 
@@ -90,7 +91,12 @@ pub(crate) fn approval_of(tool: &Tool, arguments: Json<'_>) -> Result<Question, 
         Some(Confirmation::Worded(template)) => template.write(arguments, &mut message),
         _ => message.push_str(&format!("Run {}?", tool.title().unwrap_or(tool.name()))),
     }
-    message.push_str(&format!("\n\nTool: {}", tool.name()));
+    let label = match tool.kind() {
+        ToolKind::Tool => "Tool",
+        ToolKind::Resource => "Resource",
+        ToolKind::Prompt => "Prompt",
+    };
+    message.push_str(&format!("\n\n{label}: {}", tool.uri().unwrap_or(tool.name())));
     for entry in arguments.entries() {
         message.push_str("\n- ");
         write_name(&entry.name(), &mut message);
@@ -166,7 +172,10 @@ fn write_quoted(text: &str, max_characters: usize, out: &mut String) {
             '<' => next.is_ascii_alphabetic() || "!?/".contains(next),
             ']' => next == '(' || next == '[',
             '&' => next == '#' || next.is_ascii_alphabetic() && escaped.contains(';'),
-            // Unicode counts these blanks as letters and symbols.
+            '`' => true,
+            // Unicode counts these blanks as letters, symbols and accents.
+            '\u{34f}' | '\u{17b4}' | '\u{17b5}' | '\u{180b}'..='\u{180f}' => true,
+            '\u{fe00}'..='\u{fe0f}' | '\u{e0000}'..='\u{e0fff}' => true,
             '\u{115f}' | '\u{1160}' | '\u{2800}' | '\u{3164}' | '\u{ffa0}' => true,
             _ => gap > LONGEST_GAP,
         };

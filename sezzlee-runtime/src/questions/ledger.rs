@@ -15,19 +15,18 @@ type Open = Mutex<HashMap<Party, Vec<(Key, Expiry)>>>;
 
 pub(super) struct Ledger {
     open: Arc<Open>,
-    limit: usize,
     lifetime: Duration,
 }
 
 impl Ledger {
-    pub(super) fn new(limit: usize, lifetime: Duration) -> Self {
-        Self { open: Arc::default(), limit, lifetime }
+    pub(super) fn new(lifetime: Duration) -> Self {
+        Self { open: Arc::default(), lifetime }
     }
 
     /// Says whether the party had room for it.
-    pub(super) fn add(&self, party: Party, key: Key) -> bool {
+    pub(super) fn add(&self, party: Party, key: Key, limit: usize) -> bool {
         let mut open = lock(&self.open);
-        if open.get(&party).map_or(0, Vec::len) >= self.limit {
+        if open.get(&party).map_or(0, Vec::len) >= limit {
             return false;
         }
         let all = Arc::downgrade(&self.open);

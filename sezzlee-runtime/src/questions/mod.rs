@@ -17,6 +17,7 @@ pub use pending::{Inquiry, Questions};
 pub(crate) use round::{OpenRound, Round, Unanswered};
 use serde::{Deserialize, Serialize};
 pub(crate) use subject::fingerprint;
+pub use subject::setting_of;
 
 /// How often one call may come back with questions, and how many it may put at once.
 pub const MAX_ROUNDS: usize = 16;

@@ -9,6 +9,7 @@ use tokio::time::{Instant, timeout_at};
 use super::{Question, Replies, Reply, Transcript, ledger::Ledger};
 use crate::{
     errors::{ErrorCode, Failure},
+    json::push_json,
     limits::Limits,
     store::{Key, Owner, Records, Signals, StoreError},
 };
@@ -17,6 +18,9 @@ const PENDING: &str = "question";
 
 /// How often one who waits looks at the store, should a signal have been lost.
 const RECHECK: Duration = Duration::from_secs(5);
+
+/// Anonymous requests from one address, which may be a proxy's, count as this many callers.
+const CALLERS_AT_AN_ADDRESS: usize = 16;
 
 /// The questions with which a call has ended.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,20 +46,32 @@ pub struct Questions {
     records: Arc<Records>,
     signals: Arc<Signals>,
     ledger: Ledger,
+    per_caller: usize,
     lifetime: Duration,
 }
 
 impl Questions {
     pub(crate) fn new(records: Arc<Records>, signals: Arc<Signals>, limits: &Limits) -> Self {
         let lifetime = limits.question_lifetime;
-        Self { records, signals, ledger: Ledger::new(limits.pending_questions, lifetime), lifetime }
+        Self {
+            records,
+            signals,
+            ledger: Ledger::new(lifetime),
+            per_caller: limits.pending_questions,
+            lifetime,
+        }
     }
 
     pub(crate) async fn open(&self, pending: Pending, owner: &Owner) -> Result<Inquiry, Failure> {
         let key = Key::random();
-        if !self.ledger.add(owner.party, key) {
+        let limit = self.per_caller.saturating_mul(if owner.caller.is_some() {
+            1
+        } else {
+            CALLERS_AT_AN_ADDRESS
+        });
+        if !self.ledger.add(owner.party, key, limit) {
             self.forget_closed(owner).await;
-            if !self.ledger.add(owner.party, key) {
+            if !self.ledger.add(owner.party, key, limit) {
                 let message = "Too many questions wait for the user's answer, so this one was not asked. Have those answered first.";
                 return Err(Failure::new(ErrorCode::RateLimited, message));
             }
@@ -77,7 +93,8 @@ impl Questions {
             }
         };
         if self.records.is_shared() {
-            join_all(self.ledger.keys_of(owner.party).into_iter().map(check)).await;
+            join_all(self.ledger.keys_of(owner.party).into_iter().take(self.per_caller).map(check))
+                .await;
         }
     }
 
@@ -89,7 +106,12 @@ impl Questions {
     pub async fn close(&self, key: Key, owner: &Owner) -> Result<bool, Failure> {
         let taken = self.records.take(PENDING, key, owner).await;
         self.ledger.remove(owner.party, key);
-        Ok(taken.map_err(|error| store_down(&error))?.is_some())
+        let Some(taken) = taken.map_err(|error| store_down(&error))? else { return Ok(false) };
+        let count = serde_json::from_slice(&taken).map_or(0, |own: Pending| own.questions.len());
+        for index in 0..count {
+            _ = self.records.take(&reply_kind(index), key, owner).await;
+        }
+        Ok(true)
     }
 
     /// Leaves a reply for whichever replica waits for it. One that nobody waits for is ignored.
@@ -103,8 +125,9 @@ impl Questions {
         let pending = self.find(key, owner).await?;
         let is_asked = pending.is_some_and(|pending| index < pending.questions.len());
         if is_asked && self.reply_to(key, index, owner).await?.is_none() {
-            let kind = reply_kind(index);
-            let put = self.records.put_json(&kind, key, owner, reply, self.lifetime);
+            let (kind, mut json) = (reply_kind(index), Vec::new());
+            push_json(&mut json, reply);
+            let put = self.records.put_awaited(&kind, key, owner, &json, self.lifetime);
             put.await.map_err(|error| store_down(&error))?;
             self.signals.raise(key);
         }

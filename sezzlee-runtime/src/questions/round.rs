@@ -28,7 +28,16 @@ struct State {
     /// The last question that the handler was told has no answer.
     unanswered: Option<Unanswered>,
     call: Option<Waker>,
+    has_asked: bool,
     is_closed: bool,
+}
+
+/// What becomes of a question that has no answer.
+enum Fate {
+    Asked,
+    /// The call has already ended with other questions.
+    Superseded,
+    Unasked,
 }
 
 #[derive(Clone, Copy)]
@@ -62,11 +71,21 @@ impl Round {
             }
         }
         let closed = self.0.closed.notified();
-        if self.put(question) {
-            // The call now drops the handler. Only one on a task of its own gets beyond this.
-            closed.await;
+        match self.put(question) {
+            Fate::Unasked => {
+                // A loop that asks until it is answered must not hold its worker.
+                tokio::task::yield_now().await;
+                return Err(AskError::NobodyToAsk);
+            }
+            Fate::Asked => closed.await,
+            Fate::Superseded => {}
         }
-        Err(AskError::NobodyToAsk)
+        // The call has dropped its future, so this handler is on a task of its own. It will run again
+        // with the answer, and must not go on without one. This unwinds it, and prints nothing.
+        if cfg!(panic = "unwind") {
+            std::panic::resume_unwind(Box::new("the handler was stopped at its question"));
+        }
+        std::future::pending().await
     }
 
     /// Each answer serves once in a run, so asking the same again is a new question.
@@ -80,16 +99,16 @@ impl Round {
         Some(state.unused.remove(index))
     }
 
-    /// Says whether anybody will see it.
-    fn put(&self, question: Question) -> bool {
+    fn put(&self, question: Question) -> Fate {
         let mut state = self.state();
         if state.is_closed {
-            return false;
+            return if state.has_asked { Fate::Superseded } else { Fate::Unasked };
         }
         if !self.0.abilities.has(question.needs()) {
             state.unanswered = Some(Unanswered::Lacks(question.needs()));
-            return false;
+            return Fate::Unasked;
         }
+        state.has_asked = true;
         // One that has no room now is asked in the next round.
         let is_key_free = state.questions.iter().all(|other| other.key != question.key);
         if is_key_free && state.questions.len() < MAX_QUESTIONS {
@@ -98,7 +117,7 @@ impl Round {
         if let Some(call) = state.call.take() {
             call.wake();
         }
-        true
+        Fate::Asked
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -26,19 +26,29 @@ pub(crate) fn fingerprint(
         &tool.version(),
         tool.method().as_str(),
         tool.route(),
+        tool.uri().unwrap_or_default(),
         tool.key().unwrap_or_default(),
-        origin.uri.path().trim_end_matches('/'),
+        &setting_of(tool, caller, origin),
     ] {
         print.text(part);
     }
-    // One caller may hold tokens for two tenants.
-    for fill in &tool.endpoint.spec.fills {
-        if let FillOrigin::Claim(name) = &fill.origin {
-            let claim = caller.and_then(|caller| caller.claim(name));
-            print.text(&claim.map(ToString::to_string).unwrap_or_default());
-        }
-    }
     print
+}
+
+/// A hash of what the server adds to a call: the endpoint that it came to, and its fills. One caller
+/// may hold tokens for two tenants.
+pub fn setting_of(tool: &Tool, caller: Option<&Caller>, origin: &Parts) -> String {
+    let mut parts = vec![origin.uri.path().trim_end_matches('/').to_owned()];
+    for fill in &tool.endpoint.spec.fills {
+        parts.push(match &fill.origin {
+            FillOrigin::Literal(json) => json.clone(),
+            FillOrigin::Claim(name) => caller
+                .and_then(|caller| caller.claim(name))
+                .map(ToString::to_string)
+                .unwrap_or_default(),
+        });
+    }
+    Key::of(&parts.join("\n")).to_string()
 }
 
 #[derive(Clone)]

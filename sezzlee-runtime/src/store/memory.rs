@@ -15,12 +15,17 @@ use crate::limits::{Lease, Limits, Party, Pool};
 /// What an entry takes beside its value: its key, its slot and its timer.
 const ENTRY_BYTES: usize = 1024;
 
+/// Enough to say how something ended, though not with which result.
+const SHORT_BYTES: usize = 8 * 1024;
+
 type Entries = Mutex<HashMap<String, Entry>>;
 
 /// When it is full it refuses, rather than break the promise of an earlier handle.
 pub(super) struct MemoryStore {
     entries: Arc<Entries>,
     room: Pool,
+    /// As much again, for what has been promised.
+    overdraft: Pool,
     max_bytes: usize,
 }
 
@@ -41,7 +46,8 @@ impl Entry {
 impl MemoryStore {
     pub(super) fn new(limits: &Limits) -> Self {
         let room = Pool::new(limits.store_bytes, limits.caller_share_percent, 0);
-        Self { entries: Arc::default(), room, max_bytes: limits.store_bytes }
+        let overdraft = Pool::new(limits.store_bytes, limits.caller_share_percent, 0);
+        Self { entries: Arc::default(), room, overdraft, max_bytes: limits.store_bytes }
     }
 
     pub(super) fn put(
@@ -50,17 +56,19 @@ impl MemoryStore {
         value: Bytes,
         lifetime: Duration,
         party: Party,
+        is_owed: bool,
     ) -> Result<(), StoreError> {
         let size = value.len() + ENTRY_BYTES;
         let mut entries = lock(&self.entries);
-        let room = if size > self.max_bytes {
-            return Err(StoreError::Full);
-        } else if entries.contains_key(key) {
-            // A record that says "pending" must be able to say how things ended.
-            self.room.take_anyway(party, size)
-        } else {
-            self.room.take(party, size).ok_or(StoreError::Full)?
+        // A record that says "pending" must be able to say how things ended.
+        let is_owed = is_owed || entries.contains_key(key);
+        let room = match self.room.take(party, size) {
+            _ if size > self.max_bytes => None,
+            None if is_owed && size <= SHORT_BYTES => Some(self.overdraft.take_anyway(party, size)),
+            None if is_owed => self.overdraft.take(party, size),
+            room => room,
         };
+        let room = room.ok_or(StoreError::Full)?;
 
         let stored_at = Instant::now();
         let (all, own_key) = (Arc::downgrade(&self.entries), key.to_owned());

@@ -161,12 +161,36 @@ impl Records {
         content: &[u8],
         lifetime: Duration,
     ) -> Result<(), StoreError> {
+        self.write(key.in_store(kind), owner, content, lifetime, false).await
+    }
+
+    /// For the one reply or cancellation that another record waits for. A full store in memory still
+    /// takes it.
+    pub async fn put_awaited(
+        &self,
+        kind: &str,
+        key: Key,
+        owner: &Owner,
+        content: &[u8],
+        lifetime: Duration,
+    ) -> Result<(), StoreError> {
+        self.write(key.in_store(kind), owner, content, lifetime, true).await
+    }
+
+    async fn write(
+        &self,
+        key: String,
+        owner: &Owner,
+        content: &[u8],
+        lifetime: Duration,
+        is_owed: bool,
+    ) -> Result<(), StoreError> {
         let mut label = Vec::new();
         push_json(&mut label, &owner.label());
-        let (key, record) = (key.in_store(kind), [&label, &b"\n"[..], content].concat().into());
+        let record = [&label, &b"\n"[..], content].concat().into();
         self.guarded(async {
             match &self.backing {
-                Backing::Memory(store) => store.put(&key, record, lifetime, owner.party),
+                Backing::Memory(store) => store.put(&key, record, lifetime, owner.party, is_owed),
                 Backing::Given(store) => store.0.put(&key, record, lifetime).await,
             }
         })

@@ -25,7 +25,12 @@ impl Tool {
 
     /// Whether a person must approve each call.
     pub fn needs_approval(&self) -> bool {
-        self.confirmation.is_some()
+        self.confirmation.is_some() || self.tools_beside().any(Self::needs_approval)
+    }
+
+    /// For a resource or a prompt, the tools that its handler is as well.
+    pub fn tools_beside(&self) -> impl Iterator<Item = &Self> {
+        self.endpoint.beside.get().into_iter().flatten().map(|tool| &**tool)
     }
 
     /// Whether a client may run it as a task.

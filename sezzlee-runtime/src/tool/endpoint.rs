@@ -1,6 +1,6 @@
 //! A spec joined with its route: what all the tools of one handler share.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use axum::http::{HeaderName, Method};
 use jsonschema::JsonType;
@@ -51,6 +51,8 @@ pub(crate) struct Endpoint {
     pub(crate) route: Route,
     /// That of a resource.
     pub(crate) uri: Option<UriTemplate>,
+    /// For a resource or a prompt, the tools of the same handler.
+    pub(crate) beside: OnceLock<Vec<Arc<Tool>>>,
     pub(super) confirm_when: Vec<ToolRule>,
     pub(super) style: SchemaStyle,
     pub(super) mirror_keyword: Option<&'static str>,
@@ -141,6 +143,7 @@ impl Endpoint {
             method,
             route,
             uri,
+            beside: OnceLock::new(),
             confirm_when: publishing.confirm_when.clone(),
             style,
             mirror_keyword: publishing.mirror_keyword,

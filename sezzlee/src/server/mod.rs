@@ -23,7 +23,7 @@ use axum::{
     serve::{IncomingStream, Listener},
 };
 use futures_util::future::Either;
-use sezzlee_runtime::catalog::Catalog;
+use sezzlee_runtime::{catalog::Catalog, invoke::Party};
 use tower::Service;
 
 use self::future::ResponseFuture;
@@ -70,9 +70,14 @@ impl Server {
     /// Waits until no tool's handler is running.
     ///
     /// axum's graceful shutdown waits for connections, and a write outlives its connection if the
-    /// client hangs up. Await this after `axum::serve` returns, on a clone of the server.
+    /// client hangs up. Await this after `axum::serve` returns, on a clone of the server. Once
+    /// [`shutdown_on`](crate::ServerBuilder::shutdown_on) has fired, it cancels the tasks first.
     pub async fn calls_finished(&self) {
-        self.parts.mcp.toolbox.invoker.idle().await;
+        let Mcp { toolbox, shutdown, .. } = &*self.parts.mcp;
+        if *shutdown.borrow() {
+            toolbox.invoker.capacity().depart(Party::EVERYONE);
+        }
+        toolbox.invoker.idle().await;
     }
 
     /// See [`axum::Router::into_make_service`].

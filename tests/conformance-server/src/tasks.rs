@@ -14,7 +14,7 @@ use tokio::time::sleep;
 use crate::questions::Name;
 
 /// Work that comes before a question, which is then put within the task and not before it.
-const PREPARATION: Duration = Duration::from_millis(300);
+const PREPARATION: Duration = Duration::from_millis(600);
 
 pub fn routes() -> Router {
     Router::new()

@@ -83,7 +83,10 @@ async fn silence_a_cancellation_and_a_shutdown_each_end_the_wait_without_a_run()
     let brief = Limits { question_lifetime: Duration::from_millis(50), ..Limits::default() };
     let site = serve(builder(&app).limits(brief)).await;
     let session = site.session(json!({ "elicitation": {} })).await;
-    assert!(text_of(&site.asked(&session).await.0.rest().await[0]).contains("did not answer"));
+    let (events, question) = site.asked(&session).await;
+    let rest = events.rest().await;
+    assert_eq!(rest[0]["params"]["requestId"], question["id"], "the question is withdrawn");
+    assert!(text_of(&rest[1]).contains("did not answer"));
 
     let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
     let site = serve(builder(&app).shutdown_on(stopped)).await;
@@ -95,7 +98,7 @@ async fn silence_a_cancellation_and_a_shutdown_each_end_the_wait_without_a_run()
 
     let (events, _) = site.asked(&session).await;
     stop.send(()).unwrap();
-    assert!(text_of(&events.rest().await[0]).contains("The server stopped"));
+    assert!(text_of(&events.rest().await[1]).contains("The server stopped"));
     assert!(app.steps().is_empty());
 }
 

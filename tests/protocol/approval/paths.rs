@@ -145,3 +145,41 @@ async fn members_variants_specs_and_rules_can_each_ask() {
     assert_eq!(wary.call("asks", json!({})).await.unwrap().error_code(), Some(ErrorCode::Declined));
     assert!(!wary.call("plain", json!({})).await.unwrap().is_error());
 }
+
+/// Wipes a disk.
+#[sezzlee::tool(destructive, name = "wipe")]
+#[sezzlee::prompt(name = "wipe_prompt")]
+#[sezzlee::resource("old://disk", fill(disk = "old"))]
+#[sezzlee::resource("new://disk", fill(disk = "new"))]
+async fn wipe(State(app): State<App>, axum::extract::Path(_): axum::extract::Path<String>) {
+    app.note("wiped");
+}
+
+#[tokio::test]
+async fn another_view_of_a_handler_is_no_way_around_its_tool() {
+    let app = App::new();
+    let wiping = || {
+        let router = Router::new().route("/wipe/{disk}", sezzlee::routing::get(wipe));
+        app.guarding(router.with_state(app.clone()))
+    };
+    let site =
+        serve(wiping().confirm_when(|tool| tool.name() == "wipe" && tool.uri().is_none())).await;
+    let send =
+        |method, params| site.mcp(STATELESS, method, params).bearer_auth("token-ann").answer();
+    let prompted = send("prompts/get", asking("wipe_prompt", json!({ "disk": "a" }))).await;
+    assert_eq!(prompted.result()["resultType"], "input_required");
+
+    let reading = |uri| json!({ "uri": uri, "_meta": asking("", json!({}))["_meta"] });
+    let asked = send("resources/read", reading("old://disk")).await;
+    assert!(asked.body.contains("Resource: old://disk"), "{asked:?}");
+    let moved = approved(reading("new://disk"), asked.result()["requestState"].as_str().unwrap());
+    assert_eq!(send("resources/read", moved).await.error(), (200, -32602));
+
+    let hiding = wiping().visibility(|tool, _, _| tool.hints().destructive != Some(true));
+    let client = user(hiding, testing::Answer::Approve).await;
+    assert!(
+        client.list_prompts().await.unwrap().is_empty()
+            && client.read_resource("old://disk").await.is_err()
+    );
+    assert!(app.steps().is_empty());
+}

@@ -33,6 +33,7 @@ async fn arguments_cannot_leave_their_quotes_begin_a_line_or_hide_text() {
         ("\\\"\r\u{1b}[2K", r#""\\\"\r\u{1b}[2K""#),
         ("\u{202e}\u{2028}\u{200b}\u{85}\u{3164}", r#""\u{202e}\u{2028}\u{200b}\u{85}\u{3164}""#),
         ("<!-- [x](y) &#10; 1 < 2", r#""\u{3c}!-- [x\u{5d}(y) \u{26}#10; 1 < 2""#),
+        ("a\u{fe0f}\u{34f}\u{e0101}`", r#""a\u{fe0f}\u{34f}\u{e0101}\u{60}""#),
         ("{cents}          x", r#""{cents}        \u{20}\u{20}x""#),
     ] {
         let arguments = json!({ "order": sent, "notes": { sent: [] } }).to_string();

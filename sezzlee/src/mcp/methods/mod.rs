@@ -2,12 +2,13 @@
 
 mod batch;
 pub(super) mod call;
+mod complete;
+pub(super) mod detached;
 mod lifecycle;
 pub(super) mod list;
-pub(super) mod owned;
+mod listen;
 pub(super) mod render;
 pub(super) mod session_list;
 mod streamed;
-mod subscribe;
 mod views;
 mod watch;

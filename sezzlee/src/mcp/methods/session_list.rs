@@ -16,7 +16,7 @@ use tokio::{
 use super::{
     call::CallContext,
     render::{error_of, resource_not_found},
-    watch::{MAX_WATCHED, MAX_WATCHED_BYTES, Watcher, are_too_many},
+    watch::{MAX_WATCHED, MAX_WATCHED_BYTES, Watcher, are_too_many, can_be_watched},
 };
 use crate::{
     access::Requester,
@@ -60,6 +60,11 @@ impl Mcp {
                 .resource_at(uri, requester)
                 .ok_or_else(|| resource_not_found(uri, revision))?;
             arguments.map_err(|failure| error_of(&failure))?;
+            if !can_be_watched(&self.toolbox, uri, requester) {
+                return Err(Error::invalid_params(
+                    "A resource that needs approval has no subscriptions.",
+                ));
+            }
         }
 
         let owner = owner_of(requester);

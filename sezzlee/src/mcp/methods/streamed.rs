@@ -30,7 +30,7 @@ use tracing::Instrument;
 
 use super::{
     call::{Attempt, CallContext},
-    owned::OwnedCall,
+    detached::DetachedCall,
     render::Ended,
 };
 use crate::{
@@ -68,7 +68,7 @@ struct ProgressNotice<'a> {
 
 /// A call on a task of its own, so that a client that stops reading cannot stall a handler.
 struct StreamedCall {
-    call: Arc<OwnedCall>,
+    call: Arc<DetachedCall>,
     /// Dropping it stops the call.
     task: JoinSet<Option<Outbound>>,
     updates: mpsc::Receiver<ProgressUpdate>,
@@ -93,7 +93,7 @@ impl Mcp {
         context: CallContext<'_>,
         watch: Option<Watch>,
     ) -> Reply {
-        let mut call = StreamedCall::start(OwnedCall::new(self, call, context), asked, watch);
+        let mut call = StreamedCall::start(DetachedCall::new(self, call, context), asked, watch);
         let (mut messages, mut opens_at) = (Vec::new(), None);
         while messages.len() < HELD_BACK_NOTICES {
             let step = match opens_at {
@@ -136,7 +136,7 @@ impl Mcp {
 }
 
 impl StreamedCall {
-    fn start(call: OwnedCall, asked: Option<Inquiry>, watch: Option<Watch>) -> Self {
+    fn start(call: DetachedCall, asked: Option<Inquiry>, watch: Option<Watch>) -> Self {
         let ((progress, updates), (asker, questions)) =
             (progress_channel(), mpsc::unbounded_channel());
         let (call, mut task) = (Arc::new(call), JoinSet::new());
@@ -208,7 +208,7 @@ impl StreamedCall {
 
 /// Runs the call, and for a client of the handshake revisions again after each round of questions.
 async fn converse(
-    call: Arc<OwnedCall>,
+    call: Arc<DetachedCall>,
     mut asked: Option<Inquiry>,
     progress: Option<Progress>,
     asker: mpsc::UnboundedSender<Outbound>,
@@ -227,6 +227,10 @@ async fn converse(
             match select(pin!(watch.stopped(true)), pin!(call.hear(&inquiry, &mut options))).await {
                 Either::Left(_) => return None,
                 Either::Right(_) => {}
+            }
+            if options.refusal.is_some() {
+                elicitation::withdrawals(&inquiry)
+                    .for_each(|notice| _ = asker.send(Outbound::new(notice)));
             }
         }
         match call.attempt(options, &mut watch).await {

@@ -3,7 +3,7 @@
 //! Whether they may is the app's to say, so a resource is read in their name when they subscribe and
 //! whenever it changes.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use futures_util::future::select_all;
 use sezzlee_runtime::{
@@ -12,6 +12,7 @@ use sezzlee_runtime::{
     invoke::{CallOptions, Outcome},
     store::Listener,
 };
+use tokio::time::{Instant, sleep_until};
 
 use crate::{
     access::Requester,
@@ -23,6 +24,14 @@ use crate::{
 /// How many resources one stream may follow, and how long their URIs may be together.
 pub(super) const MAX_WATCHED: usize = 64;
 pub(super) const MAX_WATCHED_BYTES: usize = 16 * 1024;
+
+/// Each notice costs a read, so a resource that changes all the time is told of only so often.
+const QUIET: Duration = Duration::from_secs(1);
+
+/// A resource that needs approval cannot be read in a subscriber's name.
+pub(super) fn can_be_watched(toolbox: &Toolbox, uri: &str, requester: &Requester) -> bool {
+    matches!(toolbox.resource_at(uri, requester), Some((resource, Ok(_))) if !resource.needs_approval())
+}
 
 pub(super) fn are_too_many(uris: &[String]) -> bool {
     uris.len() > MAX_WATCHED || uris.iter().map(String::len).sum::<usize>() > MAX_WATCHED_BYTES
@@ -38,10 +47,12 @@ struct Watched {
     uri: String,
     changes: Listener,
     was_readable: bool,
+    /// Changes until then are told as one.
+    quiet_until: Instant,
 }
 
 #[derive(PartialEq, Eq)]
-pub(super) enum Probe {
+enum Probe {
     Readable,
     Missing,
     Denied,
@@ -66,7 +77,12 @@ impl Watcher {
                 let changes = self.toolbox.invoker.signals().listen(topic_of(uri));
                 let is_allowed = self.toolbox.access.throttle(&self.requester).is_ok();
                 let was_readable = is_allowed && self.probe(uri).await == Probe::Readable;
-                self.watched.push_back(Watched { uri: uri.clone(), changes, was_readable });
+                self.watched.push_back(Watched {
+                    uri: uri.clone(),
+                    changes,
+                    was_readable,
+                    quiet_until: Instant::now(),
+                });
             }
         }
     }
@@ -76,7 +92,12 @@ impl Watcher {
         if self.watched.is_empty() {
             return std::future::pending().await;
         }
-        let all = self.watched.iter_mut().map(|watched| Box::pin(watched.changes.raised()));
+        let all = self.watched.iter_mut().map(|watched| {
+            Box::pin(async {
+                sleep_until(watched.quiet_until).await;
+                watched.changes.raised().await;
+            })
+        });
         select_all(all).await.1
     }
 
@@ -97,6 +118,7 @@ impl Watcher {
             }
             Probe::Unknown => watched.was_readable,
         };
+        watched.quiet_until = Instant::now() + QUIET;
         let uri = may_know.then(|| watched.uri.clone());
         self.watched.push_back(watched);
         uri

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use sezzlee_runtime::{
     invoke::redaction_of,
-    questions::{Inquiry, Reply},
+    questions::{Inquiry, Reply, setting_of},
     store::{Key, Owner, StoreError},
 };
 
@@ -52,7 +52,7 @@ impl Mcp {
                 let lifetime = self.toolbox.limits.result_lifetime;
                 invoker
                     .records()
-                    .put(CANCELLATION, key, &owner, b"", lifetime)
+                    .put_awaited(CANCELLATION, key, &owner, b"", lifetime)
                     .await
                     .map_err(store_down)?;
                 invoker.signals().raise(key);
@@ -62,16 +62,17 @@ impl Mcp {
         Ok(Outbound::new(self.results.spliced(context.id, context.revision, |_| {})))
     }
 
-    /// A task whose tool the caller may no longer use, or that now hides more, is unknown.
+    /// A task whose tool the caller may no longer use, that now hides more, or that was another
+    /// tenant's, is unknown.
     async fn task(&self, key: Key, requester: &Requester) -> Result<Record, Error> {
         let (records, owner) = (self.toolbox.invoker.records(), owner_of(requester));
         let record: Option<Record> =
             records.get_json(TASK, key, &owner).await.map_err(store_down)?;
         let record = record.ok_or_else(unknown)?;
-        match self.toolbox.find_usable(&record.tool, requester) {
-            Some(tool) if redaction_of(&tool) == record.redaction => Ok(record),
-            _ => Err(unknown()),
-        }
+        let tool = self.toolbox.find_usable(&record.tool, requester).ok_or_else(unknown)?;
+        let is_as_it_was = redaction_of(&tool) == record.redaction
+            && setting_of(&tool, requester.caller.as_ref(), &requester.head) == record.setting;
+        if is_as_it_was { Ok(record) } else { Err(unknown()) }
     }
 
     async fn describe_task(

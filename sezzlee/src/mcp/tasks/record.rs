@@ -20,6 +20,8 @@ pub(super) struct Record {
     pub(super) tool: String,
     /// What the tool kept out of its results when the task began.
     pub(super) redaction: String,
+    /// The endpoint and the fills with which it began.
+    pub(super) setting: String,
     pub(super) is_read_only: bool,
     /// Both in milliseconds since 1970.
     pub(super) created_at: u64,

@@ -1,23 +1,31 @@
 //! Running a task on the replica that took its call.
 
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{future::ready, pin::pin, sync::Arc, time::Duration};
 
 use axum::http::StatusCode;
-use futures_util::future::{Either, select};
+use futures_util::{
+    FutureExt,
+    future::{Either, select},
+};
 use serde_json::value::RawValue;
 use sezzlee_runtime::{
     ErrorCode, Progress, Tool,
     errors::Failure,
     invoke::{CallOptions, Lease, ProgressUpdate, progress_channel, redaction_of},
+    questions::setting_of,
     store::{Key, Owner, Records, StoreError, persistently},
 };
 use tokio::{
     sync::{mpsc, oneshot, watch},
+    task::JoinSet,
     time::timeout,
 };
 use tracing::Instrument;
 
-use super::record::{CANCELLATION, PULSE, Record, State, TASK, now};
+use super::{
+    methods::caution,
+    record::{CANCELLATION, PULSE, Record, State, TASK, now},
+};
 use crate::{
     front::owner_of,
     jsonrpc::{self, Code, Error, splice},
@@ -25,7 +33,7 @@ use crate::{
         Mcp,
         methods::{
             call::{Attempt, CallContext},
-            owned::OwnedCall,
+            detached::DetachedCall,
             render::{Ended, error_of},
         },
         wire::{call::Call, outbound::Outbound, results::COMPLETE},
@@ -34,7 +42,7 @@ use crate::{
 
 /// How long a call has to ask, or to be refused, within its own request. Only there can a client
 /// act on a challenge.
-const HOLD_BACK: Duration = Duration::from_millis(100);
+const HOLD_BACK: Duration = Duration::from_millis(200);
 
 const PULSE_PERIOD: Duration = Duration::from_secs(1);
 /// A runner that has been silent for this long has died.
@@ -42,7 +50,7 @@ const PULSE_LIFETIME: Duration = Duration::from_secs(15);
 
 struct Task {
     key: Key,
-    call: OwnedCall,
+    call: DetachedCall,
     owner: Owner,
     tool: Arc<Tool>,
     created_at: u64,
@@ -62,8 +70,15 @@ impl Mcp {
             let failure = Failure::new(ErrorCode::RateLimited, message).retry_soon();
             return self.render(Ended::Failed(failure), &call, context);
         };
-        let call = OwnedCall::new(self, call, context);
-        let task = Task { key: Key::random(), call, owner, tool, created_at: now(), _slot: slot };
+        let call = DetachedCall::new(self, call, context);
+        let task = Arc::new(Task {
+            key: Key::random(),
+            call,
+            owner,
+            tool,
+            created_at: now(),
+            _slot: slot,
+        });
         // On a task of its own from the start, since the request may be dropped at any point.
         let (answer, answered) = oneshot::channel();
         tokio::spawn(task.live(move |outbound| _ = answer.send(outbound)).in_current_span());
@@ -75,7 +90,8 @@ impl Mcp {
 }
 
 impl Task {
-    async fn live(self, answer: impl FnOnce(Outbound)) {
+    async fn live(self: Arc<Self>, answer: impl FnOnce(Outbound)) {
+        let departure = self.call.mcp.toolbox.invoker.capacity().departure(self.owner.party);
         let (progress, mut updates) = progress_channel();
         let mut options = self.options(&progress);
         let announcing = async { self.pulse("").await.and(self.save(State::Working).await) };
@@ -86,10 +102,10 @@ impl Task {
         }
         let is_refused = options.refusal.is_some();
 
-        let mut first = Box::pin(async { self.call.attempt(options, &mut None).await });
+        let mut first = Box::pin(self.attempt(options));
         let patience = if is_refused { Duration::MAX } else { HOLD_BACK };
-        let early = match timeout(patience, &mut first).await.ok() {
-            Some(attempt) if is_refused || needs_no_task(&attempt) => {
+        let first = match timeout(patience, &mut first).await {
+            Ok(attempt) if is_refused || needs_no_task(&attempt) => {
                 if let Some(outbound) = self.call.answer(attempt) {
                     answer(outbound);
                 }
@@ -98,26 +114,28 @@ impl Task {
                 }
                 return;
             }
-            early => early,
+            Ok(attempt) => Either::Left(ready(attempt)),
+            Err(_) => Either::Right(first),
         };
         answer(self.created());
 
-        let first = async move {
-            match early {
-                Some(attempt) => attempt,
-                None => first.await,
-            }
-        };
         let (cancel, cancelled) = watch::channel(false);
         let working = async {
             let state = self.work(first, &progress, cancelled).await;
             self.finish(state).await;
         };
-        select(pin!(working), pin!(self.keep_watch(&mut updates, cancel))).await;
+        select(pin!(working), pin!(self.keep_watch(&mut updates, cancel, departure))).await;
     }
 
-    fn options(&self, progress: &Progress) -> CallOptions<'_> {
+    fn options(&self, progress: &Progress) -> CallOptions<'static> {
         CallOptions { is_deferred: true, progress: Some(progress.clone()), ..self.call.options() }
+    }
+
+    /// Runs the handler apart from the pulse, which one that blocks would otherwise stop.
+    async fn attempt(self: &Arc<Self>, options: CallOptions<'static>) -> Attempt {
+        let (task, mut running) = (Arc::clone(self), JoinSet::new());
+        running.spawn(async move { task.call.attempt(options, &mut None).await }.in_current_span());
+        running.join_next().await.and_then(Result::ok).unwrap_or(Attempt::Cancelled)
     }
 
     fn created(&self) -> Outbound {
@@ -130,7 +148,7 @@ impl Task {
 
     /// A cancellation stops a read, or a wait for the user. A write that has begun runs to its end.
     async fn work(
-        &self,
+        self: &Arc<Self>,
         first: impl Future<Output = Attempt>,
         progress: &Progress,
         mut cancelled: watch::Receiver<bool>,
@@ -152,19 +170,19 @@ impl Task {
                 _ = self.save(State::Working).await;
             };
             if unless_cancelled(asking, true, &mut cancelled).await.is_none() {
+                _ = self.call.mcp.toolbox.invoker.questions().close(inquiry.key, &self.owner).await;
                 return State::Cancelled;
             }
-            let mut no_watch = None;
-            let next = self.call.attempt(options, &mut no_watch);
-            attempt = unless_cancelled(next, is_read, &mut cancelled).await;
+            attempt = unless_cancelled(self.attempt(options), is_read, &mut cancelled).await;
         }
     }
 
-    fn state_of(&self, ended: Ended) -> State {
+    fn state_of(&self, mut ended: Ended) -> State {
         let (call, context) = (&self.call.call, self.call.context());
-        if let Ended::Failed(failure) = &ended
+        if let Ended::Failed(failure) = &mut ended
             && failure.is_crash
         {
+            failure.message.extend([" ", caution(self.tool.hints().is_read_only())]);
             return State::Failed(error_of(failure));
         }
         let ended = match ended.or_error(call, context.revision) {
@@ -193,7 +211,7 @@ impl Task {
     }
 
     fn lost(&self, why: &str) -> Error {
-        let caution = super::methods::caution(self.tool.hints().is_read_only());
+        let caution = caution(self.tool.hints().is_read_only());
         Error::new(
             Code::INTERNAL_ERROR,
             format!("The task has ended, and its result {why}. {caution}"),
@@ -205,11 +223,14 @@ impl Task {
         &self,
         updates: &mut mpsc::Receiver<ProgressUpdate>,
         cancel: watch::Sender<bool>,
+        departure: impl Future<Output = ()>,
     ) {
+        let mut departure = pin!(departure.fuse());
         let mut signal = self.call.mcp.toolbox.invoker.signals().listen(self.key);
         let mut report = String::new();
         loop {
-            if let Ok(Some(_)) = self.records().get(CANCELLATION, self.key, &self.owner).await {
+            let cancellation = self.records().get(CANCELLATION, self.key, &self.owner).await;
+            if matches!(cancellation, Ok(Some(_))) || departure.as_mut().now_or_never().is_some() {
                 updates.close();
                 cancel.send_replace(true);
             }
@@ -239,6 +260,11 @@ impl Task {
         Record {
             tool: self.tool.name().to_owned(),
             redaction: redaction_of(&self.tool),
+            setting: setting_of(
+                &self.tool,
+                self.owner.caller.as_ref(),
+                &self.call.context().requester.head,
+            ),
             is_read_only: self.tool.hints().is_read_only(),
             created_at: self.created_at,
             updated_at: now(),

@@ -107,6 +107,7 @@ impl Stdio {
             sends_changes: false,
         };
         let outcome = tokio::try_join!(connection.read(input), write(messages, output));
+        self.mcp.toolbox.invoker.capacity().depart(party);
         self.mcp.toolbox.invoker.idle().await;
         outcome.map(drop)
     }

@@ -87,6 +87,14 @@ pub(crate) fn requests(inquiry: &Inquiry, revision: Revision) -> impl Iterator<I
     })
 }
 
+/// Tells the client to close the questions of [`requests`].
+pub(crate) fn withdrawals(inquiry: &Inquiry) -> impl Iterator<Item = Vec<u8>> {
+    (0..inquiry.questions.len()).map(|index| {
+        let id = QuestionId { inquiry: inquiry.key, index }.to_string();
+        jsonrpc::notification("notifications/cancelled", BTreeMap::from([("requestId", id)]))
+    })
+}
+
 /// Gives `None` for anything but an `ElicitResult` of a size that can be kept.
 pub(crate) fn reply_of(result: &RawValue) -> Option<Reply> {
     #[derive(Deserialize)]

@@ -20,7 +20,7 @@ use crate::{
     },
 };
 
-pub(in crate::mcp) struct OwnedCall {
+pub(in crate::mcp) struct DetachedCall {
     pub(in crate::mcp) mcp: Arc<Mcp>,
     pub(in crate::mcp) call: Call<'static>,
     pub(in crate::mcp) id: Id<'static>,
@@ -29,7 +29,7 @@ pub(in crate::mcp) struct OwnedCall {
     transport: Transport,
 }
 
-impl OwnedCall {
+impl DetachedCall {
     pub(in crate::mcp) fn new(mcp: &Arc<Mcp>, call: Call<'_>, context: CallContext<'_>) -> Self {
         Self {
             mcp: Arc::clone(mcp),
@@ -46,7 +46,7 @@ impl OwnedCall {
         CallContext { id, revision: *revision, requester, transport: *transport }
     }
 
-    pub(in crate::mcp) fn options(&self) -> CallOptions<'_> {
+    pub(in crate::mcp) fn options(&self) -> CallOptions<'static> {
         let abilities = self.context().abilities(&self.call);
         CallOptions { abilities, replies: self.call.replies.clone(), ..CallOptions::default() }
     }
@@ -91,7 +91,7 @@ impl OwnedCall {
 
 /// Closes an inquiry that nobody waits for any more, which frees its caller's share.
 struct Withdrawal<'a> {
-    call: &'a OwnedCall,
+    call: &'a DetachedCall,
     inquiry: Option<Key>,
 }
 

@@ -9,11 +9,12 @@ use std::{
 use axum::http::StatusCode;
 use futures_util::{Stream, StreamExt, stream};
 use serde::Serialize;
+use sezzlee_runtime::invoke::Lease;
 
 use super::{
     call::CallContext,
     session_list::{SessionWatch, too_many},
-    watch::{Watcher, are_too_many},
+    watch::{Watcher, are_too_many, can_be_watched},
 };
 use crate::{
     access::Requester,
@@ -131,7 +132,10 @@ impl Mcp {
             }
             _ => stream::empty().boxed(),
         };
-        Ok(self.changes(requester, lists, of_resources)?.map(|change| change.notice(None)).boxed())
+        Ok(self
+            .changes(self.stream_slot(requester)?, lists, of_resources)
+            .map(|change| change.notice(None))
+            .boxed())
     }
 
     /// `subscriptions/listen`
@@ -151,7 +155,9 @@ impl Mcp {
         if are_too_many(&uris) {
             return Err(Outbound::error(StatusCode::OK, id, &too_many()));
         }
-        uris.retain(|uri| matches!(self.toolbox.resource_at(uri, requester), Some((_, Ok(_)))));
+        uris.retain(|uri| can_be_watched(&self.toolbox, uri, requester));
+        let slot = (self.stream_slot(requester))
+            .map_err(|error| Outbound::error(StatusCode::SERVICE_UNAVAILABLE, id, &error))?;
         let of_resources = if uris.is_empty() {
             stream::empty().boxed()
         } else {
@@ -163,9 +169,7 @@ impl Mcp {
             };
             stream::unfold(watcher, next).filter_map(ready).boxed()
         };
-        let changes = self
-            .changes(requester, lists, of_resources)
-            .map_err(|error| Outbound::error(StatusCode::SERVICE_UNAVAILABLE, id, &error))?;
+        let changes = self.changes(slot, lists, of_resources);
 
         let meta = NoticeMeta { subscription: id };
         let notifications = Honoured { lists, resource_subscriptions: &uris };
@@ -210,25 +214,27 @@ impl Mcp {
         }
     }
 
-    /// Yields on each commit of the catalog and for each of `uris`, until shutdown. It counts as an
-    /// open stream.
+    fn stream_slot(&self, requester: &Requester) -> Result<Lease, Error> {
+        let slot = self.toolbox.invoker.capacity().streams.take(requester.party, 1);
+        slot.ok_or_else(|| {
+            Error::new(Code::INTERNAL_ERROR, "Too many streams are open; try again later.")
+        })
+    }
+
+    /// Yields on each commit of the catalog and for each of `uris`, until shutdown.
     fn changes(
         &self,
-        requester: &Requester,
+        slot: Lease,
         lists: Lists,
         uris: stream::BoxStream<'static, String>,
-    ) -> Result<impl Stream<Item = Change> + Send + use<>, Error> {
-        let Some(slot) = self.toolbox.invoker.capacity().streams.take(requester.party, 1) else {
-            let reason = "Too many streams are open; try again later.";
-            return Err(Error::new(Code::INTERNAL_ERROR, reason));
-        };
+    ) -> impl Stream<Item = Change> + Send + use<> {
         let state = (self.toolbox.catalog.subscribe(), slot);
         let commits = stream::unfold(state, |(mut commits, slot)| async move {
             commits.changed().await.ok()?;
             Some(((), (commits, slot)))
         });
         let commits = commits.flat_map(move |()| stream::iter(lists.changes()));
-        Ok(stream::select(commits, uris.map(Change::Resource)).take_until(self.shutting_down()))
+        stream::select(commits, uris.map(Change::Resource)).take_until(self.shutting_down())
     }
 }
 
