@@ -1,10 +1,13 @@
 //! The attributes of [sezzlee](https://docs.rs/sezzlee), which re-exports and documents them.
 
+#![warn(missing_docs)]
+
 mod errors;
 mod expand;
 mod family;
 mod function;
 mod generics;
+mod guide;
 mod handler;
 mod keys;
 mod route;
@@ -22,24 +25,38 @@ use crate::{
     handler::{Attribute, Handler},
 };
 
+/// Write it as `#[sezzlee::tool]`.
 #[proc_macro_attribute]
 pub fn tool(arguments: TokenStream, item: TokenStream) -> TokenStream {
     attribute(Attribute::Tool, arguments, item)
 }
 
+/// Write it as `#[sezzlee::resource]`.
 #[proc_macro_attribute]
 pub fn resource(arguments: TokenStream, item: TokenStream) -> TokenStream {
     attribute(Attribute::Resource, arguments, item)
 }
 
+/// Write it as `#[sezzlee::prompt]`.
 #[proc_macro_attribute]
 pub fn prompt(arguments: TokenStream, item: TokenStream) -> TokenStream {
     attribute(Attribute::Prompt, arguments, item)
 }
 
+/// Write it as `#[sezzlee::family]`.
 #[proc_macro_attribute]
 pub fn family(arguments: TokenStream, item: TokenStream) -> TokenStream {
     attribute(Attribute::Family, arguments, item)
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn guide(_: TokenStream) -> TokenStream {
+    let pages = guide::pages().unwrap_or_else(|error| {
+        let message = format!("the manual cannot be read: {error}");
+        quote!(compile_error!(#message);)
+    });
+    pages.into()
 }
 
 /// The function is emitted whatever is wrong, so that editors keep working.

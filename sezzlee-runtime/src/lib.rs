@@ -4,6 +4,8 @@
 //! Depend on `sezzlee`, which re-exports what programs need: the items at this root. The modules
 //! are what a front end builds on. They serve `sezzlee` alone and may change in any release.
 
+#![warn(missing_docs)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 // A tool keeps some things for search alone. The default build still reports dead code.
 #![cfg_attr(not(feature = "search"), allow(dead_code))]
 

@@ -24,6 +24,8 @@
 //! # Ok(()) }
 //! ```
 //!
+//! The manual is the module [`guide`].
+//!
 //! # Features
 //!
 //! | Feature | Adds |
@@ -35,7 +37,7 @@
 //! | `oauth` | `OAuth`, which checks the access tokens of an issuer |
 //! | `rate-limit` | `ServerBuilder::rate_limit`, for each caller |
 //! | `openapi` | tools from the operations of an OpenAPI document |
-//! | `redis` | `RedisStore`, through which replicas share stored results |
+//! | `redis` | `RedisStore`, through which replicas share results, approvals and tasks |
 //! | `a2a` | the A2A front end |
 //! | `axum-extra` | its `Query`, `OptionalQuery`, `Form`, `Cached` and `WithRejection` as inputs |
 //! | `validator`, `garde` | axum-valid's `Valid` and `ValidEx`, or its `Garde`, as inputs |
@@ -43,6 +45,7 @@
 //! | `multipart` | axum's `Multipart` as an input |
 
 #![warn(missing_docs)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 #[cfg(feature = "a2a")]
 mod a2a;
@@ -54,6 +57,13 @@ mod mcp;
 pub mod routing;
 mod server;
 pub mod testing;
+
+/// The manual. Begin with the [walk-through](guide::walkthrough).
+#[cfg(all(doc, not(doctest)))]
+#[cfg_attr(docsrs, doc(auto_cfg = false))]
+pub mod guide {
+    sezzlee_macros::guide!();
+}
 
 #[cfg(feature = "a2a")]
 pub use a2a::A2a;
@@ -95,6 +105,16 @@ pub use server::{Server, builder::ServerBuilder, future::ResponseFuture};
 /// #[sezzlee::tool]
 /// #[sezzlee::family("kind", variants(cancel(destructive)))]
 /// async fn run(Json(command): Json<Command>) {}
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/commands", post(run));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// # let server = builder.build().await?;
+/// let catalog = server.catalog();
+/// assert_eq!(catalog.tool("hold").unwrap().description(), "Puts an order on hold.");
+/// assert_eq!(catalog.tool("cancel").unwrap().hints().destructive, Some(true));
+/// # Ok(()) }
 /// ```
 pub use sezzlee_macros::family;
 /// Publishes an axum handler as a prompt: messages with which a user starts a conversation.

@@ -25,7 +25,7 @@ pages! {
     oauth: "docs/oauth.md",
     openapi: "docs/openapi.md",
     performance: "docs/performance.md",
-        resources: "docs/resources.md",
+    resources: "docs/resources.md",
     results: "docs/results.md",
     schemas: "docs/schemas.md",
     search: "docs/search.md",

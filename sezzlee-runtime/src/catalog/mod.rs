@@ -36,6 +36,23 @@ pub use crate::{
 };
 
 /// A handle on a server's tools. It is cheap to clone, and prints as a table.
+///
+/// ```
+/// /// Lists the open invoices.
+/// #[sezzlee::tool(read_only)]
+/// async fn open_invoices() {}
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/invoices", get(open_invoices));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// # let server = builder.build().await?;
+/// let catalog = server.catalog();
+/// println!("{catalog}");
+/// assert_eq!(catalog.tools()[0].name(), "open_invoices");
+/// assert!(catalog.tool("closed_invoices").is_none());
+/// # Ok(()) }
+/// ```
 #[derive(Clone)]
 pub struct Catalog(Arc<Shared>);
 
@@ -101,6 +118,25 @@ impl Catalog {
 
     /// Tells those who have subscribed to this URI, and may read it, that it has changed. It reaches
     /// every replica that shares the store, and does not wait for any.
+    ///
+    /// ```
+    /// /// Today's menu.
+    /// #[sezzlee::resource("canteen://menu")]
+    /// async fn menu() -> &'static str {
+    ///     "Soup"
+    /// }
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+    /// # use sezzlee::routing::*;
+    /// # let api = sezzlee::Router::new().route("/menu", get(menu));
+    /// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+    /// # let server = builder.build().await?;
+    /// # let client = sezzlee::testing::Client::new(&server);
+    /// let mut subscription = client.subscribe("canteen://menu").await?;
+    /// server.catalog().resource_changed("canteen://menu");
+    /// assert_eq!(subscription.changed().await.as_deref(), Some("canteen://menu"));
+    /// # Ok(()) }
+    /// ```
     pub fn resource_changed(&self, uri: impl AsRef<str>) {
         if let Some(signals) = self.0.signals.get() {
             signals.raise(topic_of(uri.as_ref()));

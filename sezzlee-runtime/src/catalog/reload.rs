@@ -16,6 +16,31 @@ use crate::{
 };
 
 /// What a reload did to the catalog. The names are in order.
+///
+/// ```
+/// # use std::sync::{Arc, Mutex};
+/// # use axum::{BoxError, Json, extract::Path};
+/// # use serde_json::{Value, json};
+/// # use sezzlee::Member;
+/// # /// Runs a report.
+/// # #[sezzlee::tool]
+/// # #[sezzlee::family("report", source = "reports")]
+/// # async fn run_report(Path(report): Path<u32>, Json(body): Json<Value>) {}
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/reports/{report}", post(run_report));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// let report = |key: u32, name| Member::new(key, name, "Runs a report.", json!({ "type": "object" }));
+/// let table = Arc::new(Mutex::new(vec![report(1, "sales")]));
+/// let rows = table.clone();
+/// let load = move || std::future::ready(Ok::<_, BoxError>(rows.lock().unwrap().clone()));
+/// let server = builder.family_source("reports", load).build().await?;
+///
+/// table.lock().unwrap().push(report(2, "returns"));
+/// assert_eq!(server.catalog().reload().await?.added, ["returns"]);
+/// assert!(server.catalog().reload().await?.is_empty());
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Changes {

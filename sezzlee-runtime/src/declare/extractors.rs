@@ -15,6 +15,41 @@ use crate::{
 ///
 /// Implement it for an app's own wrapper by naming the extractor whose part of the request it
 /// reads. Any other extractor is context, and adds nothing to the schema.
+///
+/// ```
+/// use axum::{Json, extract::{FromRequest, Request, rejection::JsonRejection}};
+///
+/// struct Checked<T>(T);
+///
+/// impl<T> sezzlee::ToolInput for Checked<T> {
+///     type Like = Json<T>;
+/// }
+/// # impl<T: serde::de::DeserializeOwned, S: Send + Sync> FromRequest<S> for Checked<T> {
+/// #     type Rejection = JsonRejection;
+/// #     async fn from_request(request: Request, state: &S) -> Result<Self, JsonRejection> {
+/// #         Ok(Self(Json::from_request(request, state).await?.0))
+/// #     }
+/// # }
+///
+/// #[derive(serde::Deserialize, schemars::JsonSchema)]
+/// struct Note {
+///     text: String,
+/// }
+///
+/// /// Pins a note to the board.
+/// #[sezzlee::tool]
+/// async fn pin_note(Checked(note): Checked<Note>) -> String {
+///     note.text
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/notes", post(pin_note));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// # let client = sezzlee::testing::Client::new(&builder.build().await?);
+/// assert_eq!(client.call("pin_note", serde_json::json!({ "text": "Hi" })).await?.text(), "Hi");
+/// # Ok(()) }
+/// ```
 pub trait ToolInput {
     /// One of `Path<T>`, `Query<T>`, `Json<T>`, `Form<T>`, `String`, `Bytes` and `Multipart`, or
     /// an `Option` of one.
@@ -26,6 +61,36 @@ pub trait ToolInput {
 /// A parameter whose type, or one of whose type arguments, is `Deserialize + JsonSchema` could be
 /// an app's own `Query`, so the build fails rather than publish a tool without its arguments.
 /// Implement this for one that is read from a token, a session or the state.
+///
+/// ```
+/// #[derive(serde::Deserialize, schemars::JsonSchema)]
+/// struct Claims {
+///     tenant: String,
+/// }
+///
+/// impl sezzlee::ToolContext for Claims {}
+/// # impl<S: Sync> axum::extract::FromRequestParts<S> for Claims {
+/// #     type Rejection = std::convert::Infallible;
+/// #     async fn from_request_parts(_: &mut axum::http::request::Parts, _: &S) -> Result<Self, Self::Rejection> {
+/// #         Ok(Self { tenant: "acme".into() })
+/// #     }
+/// # }
+///
+/// /// Names the caller's tenant.
+/// #[sezzlee::tool(read_only)]
+/// async fn my_tenant(claims: Claims) -> String {
+///     claims.tenant
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/tenant", get(my_tenant));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// # let server = builder.build().await?;
+/// let tool = server.catalog().tool("my_tenant").unwrap();
+/// assert!(!tool.input_schema().get().contains("tenant"));
+/// # Ok(()) }
+/// ```
 pub trait ToolContext {}
 
 impl<T> ToolContext for State<T> {}
@@ -35,6 +100,39 @@ impl<T> ToolContext for ConnectInfo<T> {}
 /// A response that holds JSON, from whose type a tool's output schema is made.
 ///
 /// Implement it for an app's own JSON response.
+///
+/// ```
+/// struct Created<T>(T);
+///
+/// impl<T> sezzlee::ToolOutput for Created<T> {
+///     type Data = T;
+/// }
+/// # impl<T: serde::Serialize> axum::response::IntoResponse for Created<T> {
+/// #     fn into_response(self) -> axum::response::Response {
+/// #         (axum::http::StatusCode::CREATED, axum::Json(self.0)).into_response()
+/// #     }
+/// # }
+///
+/// #[derive(serde::Serialize, schemars::JsonSchema)]
+/// struct Basket {
+///     id: u32,
+/// }
+///
+/// /// Opens an empty basket.
+/// #[sezzlee::tool]
+/// async fn open_basket() -> Created<Basket> {
+///     Created(Basket { id: 1 })
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/baskets", post(open_basket));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// # let client = sezzlee::testing::Client::new(&builder.build().await?);
+/// let result = client.call("open_basket", serde_json::json!({})).await?;
+/// assert_eq!(result.structured(), Some(&serde_json::json!({ "id": 1 })));
+/// # Ok(()) }
+/// ```
 pub trait ToolOutput {
     /// The type that is serialised.
     type Data;

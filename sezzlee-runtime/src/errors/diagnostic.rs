@@ -79,6 +79,20 @@ impl PartialEq<&str> for DiagnosticCode {
 }
 
 /// One finding about the catalog.
+///
+/// ```
+/// use sezzlee::{Router, Server};
+///
+/// /// Nobody has routed this handler.
+/// #[sezzlee::tool]
+/// async fn forgotten() {}
+///
+/// # #[tokio::main] async fn main() {
+/// let error = Server::builder(Router::new()).allow_anonymous().build().await.unwrap_err();
+/// let finding = error.diagnostics().iter().find(|finding| finding.subject().contains("forgotten"));
+/// assert_eq!(finding.unwrap().code(), "tool_not_routed");
+/// # }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
     code: DiagnosticCode,

@@ -13,6 +13,27 @@ use super::excerpt;
 use crate::questions::Ability;
 
 /// Why a call failed, as its agent is told.
+///
+/// ```
+/// use axum::http::StatusCode;
+/// use sezzlee::ErrorCode;
+///
+/// /// Takes the last seat.
+/// #[sezzlee::tool]
+/// async fn take_seat() -> StatusCode {
+///     StatusCode::CONFLICT
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/seats", post(take_seat));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// # let client = sezzlee::testing::Client::new(&builder.build().await?);
+/// let result = client.call("take_seat", serde_json::json!({})).await?;
+/// assert_eq!(result.error_code(), Some(ErrorCode::Conflict));
+/// assert_eq!(result.json()["error"], "conflict");
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 #[non_exhaustive]

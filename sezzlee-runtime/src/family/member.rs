@@ -12,6 +12,35 @@ use crate::{
 ///
 /// Nothing is checked here: a member that cannot be published is left out of the catalog, with a
 /// `family_member_rejected` diagnostic.
+///
+/// ```
+/// use axum::{BoxError, Json, extract::Path};
+/// use serde_json::{Value, json};
+/// use sezzlee::Member;
+///
+/// /// Runs one method of the back office.
+/// #[sezzlee::tool]
+/// #[sezzlee::family("method", source = "methods")]
+/// async fn dispatch(Path(method): Path<u32>, Json(body): Json<Value>) -> String {
+///     format!("method {method} got {body}")
+/// }
+///
+/// async fn methods() -> Result<Vec<Member>, BoxError> {
+///     let schema = json!({ "type": "object", "properties": { "days": { "type": "integer" } } });
+///     Ok(vec![Member::new(7, "extend_trial", "Extends a trial.", schema).destructive(false)])
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/methods/{method}", post(dispatch));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// let server = builder.family_source("methods", methods).build().await?;
+///
+/// # let client = sezzlee::testing::Client::new(&server);
+/// let result = client.call("extend_trial", json!({ "days": 14 })).await?;
+/// assert_eq!(result.text(), r#"method 7 got {"days":14}"#);
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Member {

@@ -110,7 +110,7 @@ impl Ask {
         if !is_safe_to_open(&url) {
             return Err(unfit("its URL must be an absolute one with HTTPS, or on loopback".into()));
         }
-        self.round()?.ask(question(key, message.as_ref(), Wanted::Visit(url)), |_| Ok(())).await
+        self.round()?.ask(question(key, message.as_ref(), Wanted::Url(url)), |_| Ok(())).await
     }
 
     fn round(&self) -> Result<&Round, AskError> {

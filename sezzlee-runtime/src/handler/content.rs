@@ -12,6 +12,26 @@ pub(crate) const MEDIA_TYPE: &str = "application/vnd.sezzlee.content+json";
 /// A response of several blocks, such as a chart with its caption.
 ///
 /// An agent gets one content block for each. A REST client gets them as a JSON array.
+///
+/// ```
+/// use sezzlee::Content;
+///
+/// /// Draws this year's sales.
+/// #[sezzlee::tool(read_only)]
+/// async fn sales_chart() -> Content {
+///     Content::new().text("Sales by month").media("image/png", b"\x89PNG")
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/chart", get(sales_chart));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// # let client = sezzlee::testing::Client::new(&builder.build().await?);
+/// let result = client.call("sales_chart", serde_json::json!({})).await?;
+/// assert_eq!(result.content()[0]["text"], "Sales by month");
+/// assert_eq!(result.content()[1]["type"], "image");
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Content(Vec<Block>);

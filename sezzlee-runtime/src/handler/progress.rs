@@ -12,6 +12,27 @@ const MESSAGE_BYTES: usize = 1024;
 /// An extractor with which a handler tells the agent how far it has come.
 ///
 /// It sends a notice only if the client asked for progress. On a REST request it does nothing.
+///
+/// ```
+/// use sezzlee::Progress;
+///
+/// /// Rebuilds the search index.
+/// #[sezzlee::tool(idempotent)]
+/// async fn reindex(progress: Progress) -> &'static str {
+///     for shard in 1..=4 {
+///         progress.report(f64::from(shard), Some(4.0));
+///     }
+///     "Done."
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/index", put(reindex));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// # let client = sezzlee::testing::Client::new(&builder.build().await?);
+/// assert_eq!(client.call("reindex", serde_json::json!({})).await?.text(), "Done.");
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Progress(Option<mpsc::Sender<ProgressUpdate>>);
 

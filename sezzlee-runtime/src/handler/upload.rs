@@ -6,6 +6,31 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 ///
 /// Name that type with `body = T` on a handler that takes `Multipart`. The agent sends
 /// `{"data": "<base64>", "filename": "..", "mediaType": ".."}`, and the handler gets a file part.
+///
+/// ```
+/// use axum::extract::Multipart;
+///
+/// #[derive(schemars::JsonSchema)]
+/// struct Scan {
+///     page: sezzlee::Upload,
+/// }
+///
+/// /// Files a scanned page.
+/// #[sezzlee::tool(body = Scan)]
+/// async fn file_scan(mut form: Multipart) -> String {
+///     let page = form.next_field().await.unwrap().unwrap();
+///     page.text().await.unwrap()
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/scans", post(file_scan));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// # let client = sezzlee::testing::Client::new(&builder.build().await?);
+/// let scan = serde_json::json!({ "page": { "data": "RGVhciBBZGE=", "filename": "letter.txt" } });
+/// assert_eq!(client.call("file_scan", scan).await?.text(), "Dear Ada");
+/// # Ok(()) }
+/// ```
 #[derive(Debug, serde::Deserialize)]
 pub enum Upload {}
 

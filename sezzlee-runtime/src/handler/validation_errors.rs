@@ -8,6 +8,27 @@ use crate::errors::FieldError;
 ///
 /// It is for handlers that answer 200 with the errors inside, as a form does. A REST client sees no
 /// difference; an agent gets `validation_failed` with these fields. An empty one has no effect.
+///
+/// ```
+/// use axum::response::{Html, IntoResponse};
+/// use sezzlee::{ErrorCode, ValidationErrors};
+///
+/// /// Subscribes an address to the newsletter.
+/// #[sezzlee::tool]
+/// async fn subscribe(address: String) -> impl IntoResponse {
+///     let problem = (!address.contains('@')).then_some(("body", "is not an email address"));
+///     (ValidationErrors::from_iter(problem), Html("<form>..</form>"))
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/subscribers", post(subscribe));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// # let client = sezzlee::testing::Client::new(&builder.build().await?);
+/// let result = client.call("subscribe", serde_json::json!({ "body": "ada" })).await?;
+/// assert_eq!(result.error_code(), Some(ErrorCode::ValidationFailed));
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct ValidationErrors(pub(crate) Vec<FieldError>);

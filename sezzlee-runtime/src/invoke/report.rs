@@ -25,6 +25,26 @@ pub struct CallObserver {
 }
 
 /// A finished call, for audit and metrics. It holds no results or credentials.
+///
+/// ```
+/// /// Says whether the service is up.
+/// #[sezzlee::tool(read_only)]
+/// async fn health() {}
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/health", get(health));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// let (audit, trail) = std::sync::mpsc::channel();
+/// let builder = builder.on_call(move |call| {
+///     audit.send((call.tool.name().to_owned(), call.status)).unwrap();
+/// });
+///
+/// let client = sezzlee::testing::Client::new(&builder.build().await?);
+/// client.call("health", serde_json::json!({})).await?;
+/// assert_eq!(trail.try_recv()?, ("health".into(), Some(200)));
+/// # Ok(()) }
+/// ```
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct CallRecord<'a> {

@@ -26,7 +26,28 @@ const MIB: usize = 1024 * KIB;
 
 /// The bounds on what agents can make the server do.
 ///
-/// Change some and keep the rest: `Limits { calls_in_flight: 64, ..Limits::default() }`.
+/// ```
+/// use sezzlee::{ErrorCode, Limits};
+///
+/// /// Reads the day's log.
+/// #[sezzlee::tool(read_only)]
+/// async fn read_log() -> String {
+///     "line\n".repeat(2_000)
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/log", get(read_log));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// let limits = Limits { max_result_bytes: 8_000, ..Limits::default() };
+/// let server = builder.limits(limits).build().await?;
+///
+/// # let client = sezzlee::testing::Client::new(&server);
+/// let result = client.call("read_log", serde_json::json!({})).await?;
+/// assert_eq!(result.error_code(), Some(ErrorCode::ResponseTooLarge));
+/// assert!(result.handle().is_some());
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     /// The size of one request to an agent endpoint. 4 MiB by default.

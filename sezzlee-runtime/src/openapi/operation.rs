@@ -13,6 +13,25 @@ const METHODS: [&str; 9] =
 const MAX_NAME_BYTES: usize = 64;
 
 /// One operation of an OpenAPI document, as `ServerBuilder::operations` offers it.
+///
+/// ```
+/// # use serde_json::json;
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/plans", get(async || ()));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// let document = json!({ "openapi": "3.1.0", "paths": { "/plans": { "get": {
+///     "operationId": "list_plans", "summary": "Lists the plans.", "tags": ["public"],
+/// } } } });
+/// let server = builder
+///     .openapi(&document)
+///     .operations(|operation| operation.has_tag("public").then(|| operation.tool().read_only(true)))
+///     .build()
+///     .await?;
+///
+/// assert_eq!(server.catalog().tool("list_plans").unwrap().description(), "Lists the plans.");
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug)]
 pub struct Operation {
     id: Option<String>,

@@ -42,7 +42,7 @@ pub enum Wanted {
     /// The JSON Schema of a flat object, as text.
     Form(String),
     /// A page for the person to open.
-    Visit(String),
+    Url(String),
 }
 
 impl Question {
@@ -57,7 +57,7 @@ impl Question {
     pub(crate) fn needs(&self) -> Ability {
         match self.wants {
             Wanted::Form(_) => Ability::Forms,
-            Wanted::Visit(_) => Ability::Visits,
+            Wanted::Url(_) => Ability::Urls,
         }
     }
 }
@@ -93,20 +93,20 @@ pub struct Replies {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ability {
     Forms,
-    Visits,
+    Urls,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Abilities {
     pub forms: bool,
-    pub visits: bool,
+    pub urls: bool,
 }
 
 impl Abilities {
     pub(crate) fn has(self, ability: Ability) -> bool {
         match ability {
             Ability::Forms => self.forms,
-            Ability::Visits => self.visits,
+            Ability::Urls => self.urls,
         }
     }
 }

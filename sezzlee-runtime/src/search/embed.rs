@@ -13,6 +13,35 @@ const BATCH: usize = 32;
 const BATCH_DEADLINE: Duration = Duration::from_secs(60);
 
 /// Turns texts into vectors, so that search can match by meaning as well as by words.
+///
+/// ```
+/// use sezzlee::{BoxError, Embedder, Listing};
+///
+/// /// Stands in for a model: it knows only whether a text is about money.
+/// struct AboutMoney;
+///
+/// impl Embedder for AboutMoney {
+///     async fn embed(&self, texts: Vec<String>) -> Result<Vec<Vec<f32>>, BoxError> {
+///         let is_about_money = |text: &str| text.contains("refund") || text.contains("money");
+///         let vector = |text: &String| if is_about_money(text) { [1.0, 0.0] } else { [0.0, 1.0] };
+///         Ok(texts.iter().map(|text| vector(text).into()).collect())
+///     }
+/// }
+///
+/// # /// Gives a refund.
+/// # #[sezzlee::tool]
+/// # async fn give_refund() {}
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/refunds", post(give_refund));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// let server = builder.listing(Listing::Search).embedder(AboutMoney).build().await?;
+/// server.catalog().embedded().await;
+///
+/// # let client = sezzlee::testing::Client::new(&server);
+/// assert_eq!(client.search("money back").await?, ["give_refund"]);
+/// # Ok(()) }
+/// ```
 pub trait Embedder: Send + Sync + 'static {
     /// Gives one vector for each text, in order, all of one length. They need not be normalised.
     ///

@@ -20,6 +20,28 @@ pub(crate) enum FillOrigin {
 pub struct FillValue(pub(crate) FillOrigin);
 
 /// The caller's claim of this name, for `ToolSpec::fill`.
+///
+/// ```
+/// use axum::extract::Path;
+/// use sezzlee::{Caller, claim};
+///
+/// /// Counts the tenant's projects.
+/// #[sezzlee::tool(read_only)]
+/// async fn count_projects(Path(tenant): Path<String>) -> String {
+///     format!("{tenant} has 3")
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/{tenant}/projects", get(count_projects));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// let server = builder.fill("tenant", claim("org")).build().await?;
+///
+/// let ada = Caller::new("ada").with_claim("org", "acme");
+/// let client = sezzlee::testing::Client::new(&server).caller(ada);
+/// assert_eq!(client.call("count_projects", serde_json::json!({})).await?.text(), "acme has 3");
+/// # Ok(()) }
+/// ```
 pub fn claim(name: impl Into<String>) -> FillValue {
     FillValue(FillOrigin::Claim(name.into()))
 }

@@ -1,6 +1,23 @@
 /// What a tool's author has said about its behaviour.
 ///
 /// Each hint has three values: `None` means that nothing was said, and is absent on the wire.
+///
+/// ```
+/// /// Adds a label to a parcel.
+/// #[sezzlee::tool(idempotent, destructive = false)]
+/// async fn add_label() {}
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/labels", put(add_label));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// # let server = builder.build().await?;
+/// let hints = server.catalog().tool("add_label").unwrap().hints();
+/// assert_eq!(hints.idempotent, Some(true));
+/// assert_eq!(hints.destructive, Some(false));
+/// assert_eq!(hints.open_world, None);
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Hints {
     /// The tool changes nothing.

@@ -46,6 +46,23 @@ pub(crate) enum Function {
 /// Use it for a closure, a generic handler, or a router that another crate has made. It has a
 /// method for each key of `#[sezzlee::tool]`, under the same name. Nothing is checked until the
 /// server is built.
+///
+/// ```
+/// use axum::{Router, extract::Path, routing::get};
+/// use sezzlee::{Server, ToolSpec, testing::Client};
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// let api = Router::new().route("/double/{n}", get(async |Path(n): Path<u32>| (2 * n).to_string()));
+/// let double = ToolSpec::route("GET /double/{n}", "double", "Doubles a number.")
+///     .path::<u32>()
+///     .read_only(true);
+/// let builder = Server::builder(api).tool(double).allow_anonymous();
+/// # let builder = builder.allow_unrouted_tools();
+///
+/// let client = Client::new(&builder.build().await?);
+/// assert_eq!(client.call("double", serde_json::json!({ "n": 21 })).await?.text(), "42");
+/// # Ok(()) }
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct ToolSpec {

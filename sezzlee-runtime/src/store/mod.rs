@@ -21,6 +21,44 @@ pub use self::redis::RedisStore;
 /// Keeps bytes under a key for a while. Replicas that share a store can serve each other's handles.
 ///
 /// A plain call never touches it. Each method is given `Limits::store_timeout` to finish.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use axum::body::Bytes;
+/// use sezzlee::{Store, StoreError};
+///
+/// /// Keeps nothing, for a service whose results may never be at rest.
+/// struct NoStore;
+///
+/// impl Store for NoStore {
+///     async fn put(&self, _: &str, _: Bytes, _: Duration) -> Result<(), StoreError> {
+///         Err(StoreError::Full)
+///     }
+///
+///     async fn get(&self, _: &str) -> Result<Option<Bytes>, StoreError> {
+///         Ok(None)
+///     }
+///
+///     async fn take(&self, _: &str) -> Result<Option<Bytes>, StoreError> {
+///         Ok(None)
+///     }
+/// }
+///
+/// # /// Dumps the ledger.
+/// # #[sezzlee::tool(read_only)]
+/// # async fn dump_ledger() -> String { "entry\n".repeat(10_000) }
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/ledger", get(dump_ledger));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// let server = builder.store(NoStore).build().await?;
+///
+/// # let client = sezzlee::testing::Client::new(&server);
+/// let too_large = client.call("dump_ledger", serde_json::json!({})).await?;
+/// assert!(too_large.is_error() && too_large.handle().is_none());
+/// # Ok(()) }
+/// ```
 pub trait Store: Send + Sync + 'static {
     /// Keeps `value` for `lifetime`, in place of whatever `key` holds.
     fn put(

@@ -17,6 +17,15 @@ const CONNECTION_TIMEOUT: Duration = Duration::from_secs(3);
 const MAX_LIFETIME_MS: u128 = 1 << 60;
 
 /// A [`Store`] on Redis 6.2 or later. It connects again by itself after an outage.
+///
+/// ```no_run
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # let api = sezzlee::Router::new();
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// let store = sezzlee::RedisStore::connect("redis://127.0.0.1:6379").await?;
+/// let server = builder.store(store).build().await?;
+/// # Ok(()) }
+/// ```
 #[derive(Clone)]
 pub struct RedisStore(ConnectionManager);
 

@@ -58,6 +58,22 @@ use crate::{
 /// A tool of the catalog: a handler, or one member of a family.
 ///
 /// A resource or a prompt is one too, of another [`kind`](Self::kind).
+///
+/// ```
+/// /// Lists the staff.
+/// #[sezzlee::tool(read_only, tags("people"))]
+/// async fn list_staff() {}
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/staff", get(list_staff));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// # let server = builder.build().await?;
+/// let tool = server.catalog().tool("list_staff").unwrap();
+/// assert_eq!(tool.description(), "Lists the staff.");
+/// assert_eq!(tool.tags(), ["people"]);
+/// # Ok(()) }
+/// ```
 pub struct Tool {
     pub(crate) endpoint: Arc<Endpoint>,
     pub(crate) origin: Origin,

@@ -50,6 +50,29 @@ const VERSION: &str = "1.0";
 
 /// How the app presents itself to other agents. Give it to
 /// [`ServerBuilder::a2a`](crate::ServerBuilder::a2a).
+///
+/// ```
+/// use axum::{body::Body, http::Request};
+/// use sezzlee::A2a;
+/// use tower::ServiceExt;
+///
+/// /// Quotes the postage for a parcel.
+/// #[sezzlee::tool(read_only, skill)]
+/// async fn quote_postage() {}
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/postage", get(quote_postage));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// let agent = A2a::new("Shipping", "Quotes parcels.").public_url("https://api.example.com/a2a");
+/// let server = builder.a2a(agent).build().await?;
+///
+/// let request = Request::get("/.well-known/agent-card.json").body(Body::empty())?;
+/// let card = axum::body::to_bytes(server.oneshot(request).await?.into_body(), 10_000).await?;
+/// let card: serde_json::Value = serde_json::from_slice(&card)?;
+/// assert_eq!(card["skills"][0]["id"], "quote_postage");
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct A2a {

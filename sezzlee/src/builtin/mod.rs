@@ -36,6 +36,25 @@ const INLINE_BYTES: usize = 256 * 1024;
 
 /// How agents learn which tools there are. In either mode, any visible tool can be called by name,
 /// and `read_result` is listed too.
+///
+/// ```
+/// use sezzlee::Listing;
+///
+/// /// Sends a parcel back to its sender.
+/// #[sezzlee::tool]
+/// async fn return_parcel() {}
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # use sezzlee::routing::*;
+/// # let api = sezzlee::Router::new().route("/returns", post(return_parcel));
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// let server = builder.listing(Listing::Search).build().await?;
+///
+/// let client = sezzlee::testing::Client::new(&server);
+/// assert!(client.list().await?.iter().all(|tool| tool["name"] != "return_parcel"));
+/// assert_eq!(client.search("send back").await?, ["return_parcel"]);
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Listing {

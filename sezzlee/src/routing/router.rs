@@ -26,6 +26,27 @@ use super::method_router::MethodRouter;
 ///
 /// Its methods are axum's. [`route`](Self::route), [`nest`](Self::nest) and [`merge`](Self::merge)
 /// also take plain axum values; a tool inside one of those needs `route = ".."`.
+///
+/// ```
+/// use axum::extract::Path;
+/// use sezzlee::{Router, Server, routing::get, testing::Client};
+///
+/// /// Reads one shelf of a warehouse.
+/// #[sezzlee::tool(read_only)]
+/// async fn read_shelf(Path((site, shelf)): Path<(String, u32)>) -> String {
+///     format!("shelf {shelf} in {site}")
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// let shelves = Router::new().route("/shelves/{shelf}", get(read_shelf));
+/// let builder = Server::builder(Router::new().nest("/v1/{site}", shelves)).allow_anonymous();
+/// # let builder = builder.allow_unrouted_tools();
+///
+/// let client = Client::new(&builder.build().await?);
+/// let result = client.call("read_shelf", serde_json::json!({ "site": "Oslo", "shelf": 4 })).await?;
+/// assert_eq!(result.text(), "shelf 4 in Oslo");
+/// # Ok(()) }
+/// ```
 #[must_use]
 pub struct Router<S = ()> {
     pub(crate) inner: axum::Router<S>,

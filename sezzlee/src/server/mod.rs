@@ -35,6 +35,22 @@ use crate::{front::service::PathService, mcp::Mcp};
 ///
 /// It is a tower service, but has no `layer` method: a layer added here would not see tool calls.
 /// Put layers on the router, or use [`ServerBuilder::endpoint_layer`](crate::ServerBuilder::endpoint_layer).
+///
+/// ```
+/// use sezzlee::{Router, Server, routing::get};
+///
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// let api = Router::new().route("/health", get(async || "ok"));
+/// let builder = Server::builder(api).allow_anonymous();
+/// # let builder = builder.allow_unrouted_tools();
+/// let server = builder.build().await?;
+///
+/// let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
+/// # let stop = async {};
+/// axum::serve(listener, server.clone()).with_graceful_shutdown(stop).await?;
+/// server.calls_finished().await;
+/// # Ok(()) }
+/// ```
 #[derive(Clone)]
 pub struct Server {
     router: axum::Router,

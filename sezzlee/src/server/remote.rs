@@ -18,6 +18,24 @@ impl Server {
     /// A request's URI is a path and a query. It has nothing of the agent's own request but what
     /// [`forward_header`](ServerBuilder::forward_header) names. A path value that would name
     /// another operation is refused, and an error of the service is `backend_unavailable`.
+    ///
+    /// ```
+    /// use axum::{extract::Request, response::Response};
+    /// use sezzlee::{Server, ToolSpec, testing::Client};
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+    /// // Any tower service will do; a gateway's is an HTTP client.
+    /// let upstream = tower::service_fn(async |request: Request| {
+    ///     Ok::<_, axum::BoxError>(Response::new(format!("got {}", request.uri())))
+    /// });
+    /// let status = ToolSpec::route("GET /status", "status", "Reads the status.");
+    /// let builder = Server::remote(upstream).tool(status).allow_anonymous();
+    /// # let builder = builder.allow_unrouted_tools();
+    ///
+    /// let client = Client::new(&builder.build().await?);
+    /// assert_eq!(client.call("status", serde_json::json!({})).await?.text(), "got /status");
+    /// # Ok(()) }
+    /// ```
     pub fn remote<S, B>(service: S) -> ServerBuilder
     where
         S: Service<Request, Response = Response<B>, Error: Into<BoxError>, Future: Send>,

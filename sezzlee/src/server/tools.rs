@@ -143,6 +143,30 @@ impl ServerBuilder {
     }
 
     /// Removes this field from the results of every tool, typed or not.
+    ///
+    /// ```
+    /// #[derive(serde::Serialize, schemars::JsonSchema)]
+    /// struct Account {
+    ///     name: &'static str,
+    ///     password_hash: &'static str,
+    /// }
+    ///
+    /// /// Reads the caller's account.
+    /// #[sezzlee::tool(read_only)]
+    /// async fn my_account() -> axum::Json<Account> {
+    ///     axum::Json(Account { name: "Ada", password_hash: "$argon2id$.." })
+    /// }
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+    /// # use sezzlee::routing::*;
+    /// # let api = sezzlee::Router::new().route("/account", get(my_account));
+    /// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+    /// let server = builder.hide_output("password_hash").build().await?;
+    ///
+    /// # let client = sezzlee::testing::Client::new(&server);
+    /// assert_eq!(client.call("my_account", serde_json::json!({})).await?.text(), r#"{"name":"Ada"}"#);
+    /// # Ok(()) }
+    /// ```
     pub fn hide_output(mut self, field: impl Into<String>) -> Self {
         self.catalog.server_wide.hide_output.push(field.into());
         self

@@ -148,6 +148,24 @@ impl Client {
     ///
     /// If the handle is not good, or is that of a write that failed. [`Error::body`] is then what
     /// an agent would be told.
+    ///
+    /// ```
+    /// /// Lists every serial number.
+    /// #[sezzlee::tool(read_only)]
+    /// async fn serial_numbers() -> axum::Json<Vec<u32>> {
+    ///     axum::Json((0..20_000).collect())
+    /// }
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+    /// # use sezzlee::routing::*;
+    /// # let api = sezzlee::Router::new().route("/serials", get(serial_numbers));
+    /// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+    /// # let client = sezzlee::testing::Client::new(&builder.build().await?);
+    /// let too_large = client.call("serial_numbers", serde_json::json!({})).await?;
+    /// let whole = client.follow(&too_large.handle().unwrap()).await?;
+    /// assert_eq!(whole[19_999], 19_999);
+    /// # Ok(()) }
+    /// ```
     pub async fn follow(&self, handle: &str) -> Result<Value, Error> {
         self.read_part(handle, "").await
     }

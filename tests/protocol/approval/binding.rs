@@ -209,8 +209,6 @@ async fn a_saved_question_of_the_first_format_can_still_be_approved() {
     const STATE: &str = "0123456789abcdef0123456789abcdef";
     let (app, store) = (App::new(), Shared::default());
     let site = serve(builder(&app).store(store.clone())).await;
-    site.question_of(asking("refund", order())).await;
-    println!("{:?}", store.values("question"));
     let saved = include_str!("question.record");
     store
         .put(&format!("sezzlee:question:{STATE}"), saved.into(), Duration::from_secs(60))

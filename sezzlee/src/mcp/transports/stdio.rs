@@ -43,6 +43,24 @@ const LAST_READS: Duration = Duration::from_secs(1);
 ///
 /// Made by [`Server::stdio`](crate::Server::stdio). Log to standard error: standard output belongs
 /// to the protocol.
+///
+/// ```
+/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+/// # let api = sezzlee::Router::new();
+/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
+/// # let server = builder.build().await?;
+/// let stdio = server.stdio(sezzlee::Caller::new("desktop"));
+///
+/// // A real program calls `stdio.serve()`, which uses the process's own streams.
+/// let ping = br#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#;
+/// let (output, mut answers) = tokio::io::duplex(1024);
+/// stdio.serve_on(&ping[..], output).await?;
+///
+/// let mut answer = String::new();
+/// tokio::io::AsyncReadExt::read_to_string(&mut answers, &mut answer).await?;
+/// assert_eq!(answer.trim(), r#"{"jsonrpc":"2.0","id":1,"result":{}}"#);
+/// # Ok(()) }
+/// ```
 #[must_use]
 pub struct Stdio {
     mcp: Arc<Mcp>,

@@ -28,7 +28,7 @@ impl ClientCapabilities<'_> {
         match self.elicitation.map(|modes| serde_json::from_str(modes.get())) {
             // One that names no mode has forms.
             Some(Ok(Modes { form, url })) => {
-                Abilities { forms: form.is_some() || url.is_none(), visits: url.is_some() }
+                Abilities { forms: form.is_some() || url.is_none(), urls: url.is_some() }
             }
             _ => Abilities::default(),
         }
@@ -48,7 +48,7 @@ impl ClientCapabilities<'_> {
 pub(crate) fn lacks_ability(ability: Ability, message: &str) -> Error {
     let mode = match ability {
         Ability::Forms => "form",
-        Ability::Visits => "url",
+        Ability::Urls => "url",
     };
     let required = json!({ "requiredCapabilities": { "elicitation": { mode: {} } } });
     Error::new(MISSING_CAPABILITY, message).with_data(&required)

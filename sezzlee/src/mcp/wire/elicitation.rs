@@ -33,7 +33,7 @@ impl<'a> ElicitParams<'a> {
     fn of(question: &'a Question, revision: Revision) -> Self {
         let (mode, requested_schema, url) = match &question.wants {
             Wanted::Form(schema) => ("form", serde_json::from_str(schema).ok(), None),
-            Wanted::Visit(url) => ("url", None, Some(url.as_str())),
+            Wanted::Url(url) => ("url", None, Some(url.as_str())),
         };
         let mode = revision.has_elicitation_modes().then_some(mode);
         Self { mode, message: question.text(), requested_schema, url, elicitation_id: None }

@@ -264,7 +264,7 @@ fn read_other(name: MethodName, params: McpParams<'_>) -> Result<Other, Error> {
             let declared = hello.capabilities().abilities();
             let abilities = Abilities {
                 forms: declared.forms && agreed.has_elicitation(),
-                visits: declared.visits && agreed.has_elicitation_modes(),
+                urls: declared.urls && agreed.has_elicitation_modes(),
             };
             Other::Initialize { agreed, session: Session::new(hello.client_name(), abilities) }
         }

@@ -11,7 +11,7 @@ pub(crate) const SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-i
 const GEMINI_CLI: &str = "gemini-cli-mcp-client";
 
 const FORMS: &str = "form";
-const VISITS: &str = "url";
+const URLS: &str = "url";
 const LABELLED: &str = "labelled";
 
 #[derive(Clone, Copy, Default)]
@@ -38,16 +38,16 @@ impl Session {
         let mut session = Self { key: words.next().and_then(Key::parse), ..Self::default() };
         for word in words {
             session.abilities.forms |= word == FORMS;
-            session.abilities.visits |= word == VISITS;
+            session.abilities.urls |= word == URLS;
             session.labels_errors |= word == LABELLED;
         }
         session
     }
 
     pub(crate) fn id(self) -> Option<HeaderValue> {
-        let Abilities { forms, visits } = self.abilities;
+        let Abilities { forms, urls } = self.abilities;
         let mut id = self.key?.to_string();
-        for (word, applies) in [(FORMS, forms), (VISITS, visits), (LABELLED, self.labels_errors)] {
+        for (word, applies) in [(FORMS, forms), (URLS, urls), (LABELLED, self.labels_errors)] {
             if applies {
                 id.extend([".", word]);
             }
