@@ -147,7 +147,7 @@ need_node() {
         once node 22 install_node
         PATH=$WORK/node/bin:$PATH
     fi
-    once npm "$(cksum <"$HERE/package.json")" install_node_modules
+    once npm "$(cksum <"$HERE/package-lock.json")" install_node_modules
     NODE_MODULES=$WORK/npm/node_modules
     PATH=$NODE_MODULES/.bin:$PATH
 }
@@ -161,8 +161,9 @@ install_node() {
 
 install_node_modules() {
     mkdir -p "$WORK/npm"
-    cp "$HERE/package.json" "$WORK/npm"
-    (cd "$WORK/npm" && npm install --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel=error)
+    # Renew the lock file with: npm install --package-lock-only --omit-lockfile-registry-resolved
+    cp "$HERE"/package{,-lock}.json "$WORK/npm"
+    (cd "$WORK/npm" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error)
 }
 
 # run_node SCRIPT ARGUMENTS...: runs an .mjs file of this folder, after need_node.

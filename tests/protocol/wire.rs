@@ -53,8 +53,10 @@ impl Site {
     /// For a test that serves the listener in a way of its own.
     pub async fn new(builder: ServerBuilder) -> (Self, TcpListener) {
         let listener = listener().await;
-        let client =
-            reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
+        let client = reqwest::Client::builder()
+            .no_proxy()
+            .tls_certs_only([])
+            .redirect(reqwest::redirect::Policy::none());
         let site = Self {
             server: builder.build().await.unwrap(),
             address: listener.local_addr().unwrap(),

@@ -46,6 +46,7 @@ pub struct Completer {
 }
 
 impl Completer {
+    /// `owner` names the resource or prompt that has the argument.
     pub fn new<F, E>(
         owner: String,
         argument: String,
@@ -80,8 +81,11 @@ impl Completer {
 
 /// One argument of a prompt, or one variable of a resource.
 pub struct Argument {
+    /// As the schema publishes it.
     pub name: String,
+    /// The schema's description of it.
     pub description: Option<String>,
+    /// Whether a request must have it.
     pub is_required: bool,
     /// Its values, if its schema lists them.
     choices: Vec<String>,

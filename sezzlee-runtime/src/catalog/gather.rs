@@ -8,6 +8,7 @@ use crate::{
     tool::Tool,
 };
 
+/// Every spec of one server, wherever it was declared.
 pub struct Specs {
     pub(super) all: Vec<ToolSpec>,
     pub(super) warnings: Vec<Diagnostic>,

@@ -30,20 +30,28 @@ use crate::{
 /// The builder's settings that concern the catalog.
 #[derive(Default)]
 pub struct Settings {
+    /// The form in which schemas are published.
     pub publishing: Publishing,
     /// The tools beside those that the attributes declare.
     pub specs: Vec<ToolSpec>,
+    /// The OpenAPI documents, and the choice of their operations.
     #[cfg(feature = "openapi")]
     pub documents: crate::openapi::Documents,
+    /// The rules that hold for every tool.
     pub server_wide: ServerWide,
+    /// Whether a tool without a route is left out, where it would fail the build.
     pub allow_unrouted_tools: bool,
+    /// What loads the members of families.
     pub sources: Vec<Source>,
+    /// What suggests the values of arguments.
     pub completers: Vec<Completer>,
+    /// How often the sources run unasked.
     pub refresh_every: Option<Duration>,
     /// The names of a front end's search tools. With them, tools are indexed rather than listed.
     pub search_tools: Option<&'static [&'static str]>,
     /// The names of the tools that a front end lists in any case.
     pub built_in_tools: &'static [&'static str],
+    /// What adds matching by meaning to a search.
     pub embedder: Option<AnyEmbedder>,
 }
 
@@ -111,6 +119,7 @@ impl LiveCatalog {
         Ok(Self(catalog))
     }
 
+    /// The part that the app may hold.
     pub fn handle(&self) -> &Catalog {
         &self.0
     }
@@ -138,6 +147,7 @@ impl LiveCatalog {
         })
     }
 
+    /// The tools as they are now. A reload does not change it.
     pub fn snapshot(&self) -> Arc<Snapshot> {
         self.0.0.current.load_full()
     }

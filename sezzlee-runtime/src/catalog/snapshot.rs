@@ -20,10 +20,12 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// It rises with each reload that changes a tool.
     pub fn generation(&self) -> u64 {
         self.generation
     }
 
+    /// In the order of their names.
     pub fn tools(&self) -> &[Arc<Tool>] {
         &self.tools
     }

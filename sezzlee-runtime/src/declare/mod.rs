@@ -1,6 +1,12 @@
 //! What the attributes record about a handler, as static data, and its lowering into a [`ToolSpec`].
 
+#![expect(
+    missing_docs,
+    reason = "only the attributes' output names these, by the keys that users write"
+)]
+
 mod body_probe;
+#[warn(missing_docs)]
 mod extractors;
 mod lower;
 pub mod probe;

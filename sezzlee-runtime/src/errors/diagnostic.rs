@@ -129,10 +129,12 @@ pub struct Mistake {
 }
 
 impl Mistake {
+    /// `message` should say what to write instead.
     pub fn new(code: DiagnosticCode, message: impl Into<String>) -> Self {
         Self { code, message: message.into() }
     }
 
+    /// Names the tool or setting that has it.
     pub fn about(self, subject: &str) -> Diagnostic {
         Diagnostic::new(self.code, subject, self.message)
     }

@@ -38,28 +38,51 @@ use crate::questions::Ability;
 #[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum ErrorCode {
+    /// There is no such tool, or the caller may not see it.
     UnknownTool,
+    /// The tool takes no argument of some name.
     UnknownArgument,
+    /// The arguments do not fit, or the handler answered 422 or with `ValidationErrors`.
     ValidationFailed,
+    /// A `fill` needs a claim that the caller lacks, or that does not fit.
     ClaimMissing,
+    /// `invoke_read_only_tool` was used for a tool that is not marked read-only.
     NotReadOnly,
+    /// The call names a `version` that the tool no longer has. Nothing ran.
     ToolChanged,
+    /// The user said no, or did not answer in time.
     Declined,
+    /// The call needs the user's answer, and the client cannot ask for one.
     CannotAsk,
+    /// An approval or an answer is used, late, or another call's.
     StaleAnswer,
+    /// The result is over its limit. It has a handle, if it could be stored.
     ResponseTooLarge,
+    /// The deadline passed. A write may still be applied.
     InvokeTimeout,
+    /// The write behind a handle is still running.
     ResultPending,
+    /// A handle has expired, or is not this caller's.
     ResultUnavailable,
+    /// The call succeeded, but its result breaks the output schema.
     OutputSchemaMismatch,
+    /// The handler answered with a redirect, which is not followed.
     Redirected,
+    /// Status 401.
     Unauthenticated,
+    /// Status 403, or the caller lacks a scope.
     Forbidden,
+    /// Status 404 or 410.
     NotFound,
+    /// Status 409, 412 or 428.
     Conflict,
+    /// Status 429, the rate limit, or too much in flight.
     RateLimited,
+    /// Status 408 or 502 to 504, or the store is down.
     BackendUnavailable,
+    /// Any other 4xx.
     BadRequest,
+    /// Any other 5xx, or a panic. The detail is in the log.
     BackendError,
 }
 
@@ -94,7 +117,9 @@ impl Serialize for ErrorCode {
 /// What is wrong with one argument.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct FieldError {
+    /// As the schema publishes it.
     pub name: String,
+    /// What is wrong with its value.
     pub message: String,
 }
 
@@ -152,6 +177,7 @@ pub struct Details {
 }
 
 impl Failure {
+    /// One that is not retryable, and has no details yet.
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
         Self(Box::new(Details {
             code,
@@ -187,6 +213,7 @@ impl Failure {
         failure
     }
 
+    /// `validation_failed`, for one argument.
     pub fn invalid_field(name: impl Into<String>, message: impl Into<String>) -> Self {
         Self::invalid_fields(vec![FieldError::new(name, message)])
     }
@@ -209,6 +236,7 @@ impl Failure {
         serde_json::to_vec(self).map_or(0, |json| json.len())
     }
 
+    /// Tells the agent that a repeat is safe after a short wait.
     pub fn retry_soon(mut self) -> Self {
         (self.retryable, self.retry_after_seconds) = (true, Some(1));
         self

@@ -20,6 +20,7 @@ pub struct Source {
 }
 
 impl Source {
+    /// `load` runs at start and on each reload.
     pub fn new<F, E>(name: String, load: impl Fn() -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Result<Vec<Member>, E>> + Send + 'static,
@@ -28,6 +29,7 @@ impl Source {
         Self { name, load: Arc::new(move || load().map_err(|error| error.into()).boxed()) }
     }
 
+    /// What families write as their `source`.
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -40,27 +40,37 @@ pub struct Content(Vec<Block>);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Block {
+    /// Plain text.
     Text {
+        /// As the handler gave it.
         text: String,
     },
     /// A text with an address of its own.
     Document {
+        /// The address under which a client files it.
         uri: String,
+        /// Such as `text/markdown`.
         media_type: String,
+        /// The whole document.
         text: String,
     },
     /// Bytes in base64. The media type tells an image or audio from any other file.
     Bytes {
+        /// Such as `image/png`.
         media_type: String,
+        /// The bytes, in base64.
         data: String,
     },
     /// The address of a resource that the client can read.
     Link {
+        /// What a client reads to get the resource.
         uri: String,
+        /// What a client shows for it.
         name: String,
     },
     /// Says whose message the blocks after it are.
     Turn {
+        /// Who says the blocks that follow.
         role: Role,
     },
 }
@@ -69,7 +79,9 @@ pub enum Block {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
+    /// The person.
     User,
+    /// The model.
     Assistant,
 }
 

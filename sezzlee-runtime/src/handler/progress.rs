@@ -39,8 +39,11 @@ pub struct Progress(Option<mpsc::Sender<ProgressUpdate>>);
 /// One report of a handler, for a front end to deliver.
 #[derive(Debug)]
 pub struct ProgressUpdate {
+    /// In any unit, as long as it rises.
     pub done: f64,
+    /// In the same unit, if it is known.
     pub total: Option<f64>,
+    /// For the user to read.
     pub message: Option<String>,
 }
 

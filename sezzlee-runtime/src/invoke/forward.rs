@@ -26,6 +26,7 @@ const TRACE_FIELD_BYTES: usize = 8192;
 
 type CopyExtension = fn(&Extensions, &mut Extensions);
 
+/// The headers and extensions that a call takes over from the agent's request.
 #[derive(Default)]
 pub struct Forwarding {
     /// Whether requests leave the process, and so take only the headers that were named.
@@ -39,12 +40,16 @@ pub struct Forwarding {
 /// W3C trace context that came inside a message, which outranks that of the HTTP request.
 #[derive(Clone, Copy, Default)]
 pub struct TraceContext<'a> {
+    /// The trace and the parent span.
     pub traceparent: Option<&'a str>,
+    /// Vendors' data about that trace.
     pub tracestate: Option<&'a str>,
+    /// The application's own pairs.
     pub baggage: Option<&'a str>,
 }
 
 impl Forwarding {
+    /// Fails for a header that would change how the request is read.
     pub fn add_header(&mut self, header: HeaderName) -> Result<(), String> {
         if header.as_str().starts_with("content-")
             || ["transfer-encoding", "accept-encoding"].contains(&header.as_str())
@@ -57,14 +62,17 @@ impl Forwarding {
         Ok(())
     }
 
+    /// Those that the app has added.
     pub fn headers(&self) -> &[HeaderName] {
         &self.headers
     }
 
+    /// Copies the extension of this type, where a request has one.
     pub fn add_extension<T: Clone + Send + Sync + 'static>(&mut self) {
         self.extensions.push(copy::<T>);
     }
 
+    /// Copies `ConnectInfo<C>`, whose type is known only once the server is served.
     pub fn set_connect_info<C: Clone + Send + Sync + 'static>(&self) {
         _ = self.connect_info.set(copy::<ConnectInfo<C>>);
     }

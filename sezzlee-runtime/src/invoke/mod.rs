@@ -49,13 +49,17 @@ use crate::{
 
 /// One call, as a front end received it. The caller has been let in and may see the tool.
 pub struct Call<'a> {
+    /// Access to it has been checked.
     pub tool: &'a Arc<Tool>,
     /// The arguments as JSON text.
     pub arguments: Option<&'a str>,
+    /// `None` is an anonymous caller.
     pub caller: Option<&'a Caller>,
+    /// Whose share of the limits it counts against.
     pub party: Party,
     /// The agent's own request, from which headers and extensions are forwarded.
     pub origin: &'a Parts,
+    /// What differs between front ends and requests.
     pub options: CallOptions<'a>,
     /// Gets the fields `sezzlee.outcome`, `sezzlee.duration_ms`, `error.type` and
     /// `otel.status_code`.
@@ -68,12 +72,16 @@ impl Call<'_> {
     }
 }
 
+/// How a front end wants one call made.
 #[derive(Default)]
 pub struct CallOptions<'a> {
+    /// The size and form in which it takes the result.
     pub terms: Terms,
     /// A front end's own reason not to run the tool. The call is still traced and recorded.
     pub refusal: Option<Failure>,
+    /// Present if the client asked for progress.
     pub progress: Option<Progress>,
+    /// The trace that the message names.
     pub trace: TraceContext<'a>,
     /// How the client can reach its user.
     pub abilities: Abilities,
@@ -83,6 +91,7 @@ pub struct CallOptions<'a> {
     pub is_deferred: bool,
 }
 
+/// Runs the calls of one server, and holds all that they share.
 pub struct Invoker {
     backend: Backend,
     limits: Limits,
@@ -96,6 +105,7 @@ pub struct Invoker {
 }
 
 impl Invoker {
+    /// Made once, when the server is built.
     pub fn new(
         backend: Backend,
         limits: Limits,
@@ -122,26 +132,32 @@ impl Invoker {
         }
     }
 
+    /// The store, with each value's owner.
     pub fn records(&self) -> &Records {
         &self.records
     }
 
+    /// Wakes whoever waits on a record, on any replica.
     pub fn signals(&self) -> &Arc<Signals> {
         &self.signals
     }
 
+    /// The calls that wait for a person.
     pub fn questions(&self) -> &Questions {
         &self.questions
     }
 
+    /// The results that were too large or too late.
     pub fn results(&self) -> &ResultStore {
         &self.results
     }
 
+    /// What a call takes over from the agent's request.
     pub fn forwarding(&self) -> &Forwarding {
         &self.forwarding
     }
 
+    /// What is left of the limits.
     pub fn capacity(&self) -> &Capacity {
         &self.capacity
     }

@@ -20,7 +20,9 @@ use crate::{
 /// The app's hook for finished calls.
 #[derive(Clone)]
 pub struct CallObserver {
+    /// Runs once for each call, when that ends.
     pub hook: Arc<dyn Fn(&CallRecord<'_>) + Send + Sync>,
+    /// Whether its records have the arguments.
     pub sees_arguments: bool,
 }
 

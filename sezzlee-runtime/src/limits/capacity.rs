@@ -22,10 +22,15 @@ const UNCOUNTED_BYTES: usize = 16 * KIB;
 /// Checking takes up to ten times its JSON, so only this part of all bytes is checked at once.
 const CHECKED_FRACTION: usize = 8;
 
+/// The pools from which all requests of one server draw.
 pub struct Capacity {
+    /// `Limits::calls_in_flight`.
     pub calls: Pool,
+    /// `Limits::running_tasks`.
     pub tasks: Pool,
+    /// `Limits::open_streams`.
     pub streams: Pool,
+    /// `Limits::bytes_in_flight`.
     pub bytes: Pool,
     pub(crate) offload: Offload,
     departures: broadcast::Sender<Party>,

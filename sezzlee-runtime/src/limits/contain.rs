@@ -22,6 +22,7 @@ pub(crate) async fn contained<T: Send + 'static>(
     }
 }
 
+/// The message of a panic, for the log.
 pub fn describe_panic(payload: &(dyn Any + Send)) -> String {
     let text = payload
         .downcast_ref::<String>()

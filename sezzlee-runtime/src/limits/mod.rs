@@ -39,7 +39,7 @@ const MIB: usize = 1024 * KIB;
 /// # use sezzlee::routing::*;
 /// # let api = sezzlee::Router::new().route("/log", get(read_log));
 /// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
-/// let limits = Limits { max_result_bytes: 8_000, ..Limits::default() };
+/// let limits = Limits { result_text_bytes: 8_000, ..Limits::default() };
 /// let server = builder.limits(limits).build().await?;
 ///
 /// # let client = sezzlee::testing::Client::new(&server);

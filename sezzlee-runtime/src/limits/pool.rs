@@ -28,6 +28,7 @@ impl Party {
 /// A limit as small as this is not divided among addresses, since one may stand for every caller.
 const LEAST_SHARE_OF_AN_ADDRESS: usize = 128;
 
+/// A limit that is lent out in parts, of which no party gets all.
 #[derive(Clone)]
 pub struct Pool(Arc<PoolState>);
 

@@ -5,7 +5,9 @@ use http_body_util::BodyExt;
 
 use super::pool::{Lease, Party, Pool};
 
+/// Why a body was not read to its end.
 pub enum ReadError {
+    /// Its stream failed.
     Broken(axum::Error),
     /// Too many bytes are in flight.
     NoRoom,

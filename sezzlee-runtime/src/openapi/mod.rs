@@ -67,6 +67,7 @@ impl Documents {
         Ok(())
     }
 
+    /// Adds a rule that is asked about each operation.
     pub fn select(&mut self, select: impl FnMut(&Operation) -> Option<ToolSpec> + Send + 'static) {
         self.selections.push(Box::new(select));
     }

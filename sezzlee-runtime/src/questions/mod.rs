@@ -19,23 +19,29 @@ use serde::{Deserialize, Serialize};
 pub(crate) use subject::fingerprint;
 pub use subject::setting_of;
 
-/// How often one call may come back with questions, and how many it may put at once.
+/// How often one call may come back with questions.
 pub const MAX_ROUNDS: usize = 16;
+/// How many questions it may put at once.
 pub const MAX_QUESTIONS: usize = 16;
 
 /// The size of a question's text, and of a filled form.
 pub(crate) const MESSAGE_BYTES: usize = 16_000;
 const CONTENT_BYTES: usize = 64 * 1024;
 
+/// What is put to the user.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Question {
+    /// By which its answer comes back.
     pub key: String,
+    /// For the user to read.
     pub message: String,
+    /// What the user is to do.
     pub wants: Wanted,
     /// Why the last answer to it was not taken.
     pub problem: Option<String>,
 }
 
+/// What a question asks the user to do.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Wanted {
@@ -68,7 +74,9 @@ impl Question {
 pub enum Reply {
     /// With the form's content, as JSON text.
     Accepted(Option<String>),
+    /// The user said no.
     Declined,
+    /// The user closed the question without choosing.
     Dismissed,
 }
 
@@ -92,13 +100,18 @@ pub struct Replies {
 /// A way in which a client can reach its user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ability {
+    /// Showing a form.
     Forms,
+    /// Opening a URL.
     Urls,
 }
 
+/// How a client has declared that it can ask.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Abilities {
+    /// It can show a form.
     pub forms: bool,
+    /// It can open a URL.
     pub urls: bool,
 }
 

@@ -27,6 +27,7 @@ const CALLERS_AT_AN_ADDRESS: usize = 16;
 pub struct Inquiry {
     /// What the next call names it by.
     pub key: Key,
+    /// Those of this round, which are asked together.
     pub questions: Vec<Question>,
 }
 
@@ -42,6 +43,7 @@ pub(crate) struct Pending {
     pub(crate) transcript: Transcript,
 }
 
+/// Keeps the calls that wait for a person, and judges the answers that come.
 pub struct Questions {
     records: Arc<Records>,
     signals: Arc<Signals>,
@@ -134,6 +136,7 @@ impl Questions {
         Ok(())
     }
 
+    /// The reply to an inquiry's question at `index`, once it has reached some replica.
     pub async fn reply_to(
         &self,
         key: Key,

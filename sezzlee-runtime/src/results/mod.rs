@@ -49,6 +49,7 @@ pub enum Delivery {
 /// What a front end asks of a result.
 #[derive(Clone, Default)]
 pub struct Terms {
+    /// How the front end wraps a result.
     pub delivery: Delivery,
     /// The name of its tool for stored results. Without one, nothing is stored.
     pub reading_tool: Option<&'static str>,

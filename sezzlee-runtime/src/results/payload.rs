@@ -5,16 +5,21 @@ use serde::{Serialize, Serializer};
 
 use crate::handler::Block;
 
+/// What a handler gave, once it has been checked and redacted.
 #[derive(Debug)]
 pub struct Success {
+    /// The status and the shown headers.
     pub head: Head,
+    /// The body.
     pub payload: Payload,
 }
 
 /// What an agent is told beside the body.
 #[derive(Debug, Serialize)]
 pub struct Head {
+    /// A 2xx, or 304.
     pub status: u16,
+    /// Only those that an agent may see.
     #[serde(flatten)]
     pub headers: ShownHeaders,
     /// The length of the list that `select` took a page of.
@@ -58,23 +63,32 @@ impl Success {
     }
 }
 
+/// A body, by the form in which it reaches an agent.
 #[derive(Debug)]
 pub enum Payload {
+    /// There is none.
     Empty,
     /// Valid JSON, as the handler wrote it.
     Json {
+        /// As the handler wrote it, less what is hidden.
         text: String,
+        /// Whether it is also sent as structured content.
         structured: Structured,
     },
+    /// Any other text.
     Text(String),
+    /// Media, or the blocks of a `Content`.
     Blocks(Vec<Block>),
 }
 
 /// Whether JSON has passed the tool's output schema, and in which form that schema publishes it.
 #[derive(Debug)]
 pub enum Structured {
+    /// It is sent as text alone.
     No,
+    /// It is an object, and is sent as that.
     AsIs,
+    /// It is no object, and is sent as the field `result` of one.
     UnderResult,
     /// This JSON, which has the headers, and large integers as strings.
     Rewritten(String),

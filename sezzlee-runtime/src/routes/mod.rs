@@ -62,9 +62,11 @@ impl HandlerId {
 /// A handler on a route.
 #[derive(Clone, Debug)]
 pub struct Mount {
+    /// The function that answers there.
     pub handler: HandlerId,
     /// `None` for `any`.
     pub method: Option<Method>,
+    /// The whole template, with the prefixes of nesting.
     pub path: String,
 }
 
@@ -112,6 +114,7 @@ enum Destination {
 struct Routed;
 
 impl Routes {
+    /// `prefix` is what `route_prefix` gave.
     pub fn new(app: Router, mounts: Vec<Mount>, prefix: String) -> Self {
         // axum builds handlers' layers lazily. Building them once makes REST requests and tool
         // calls share their state, such as a concurrency limit.
@@ -135,6 +138,7 @@ impl Routes {
         Self { remote: Some(RemotePaths::new(routes, &self.prefix)), ..self }
     }
 
+    /// The app's router, with its layers.
     pub fn app(&self) -> &Router {
         &self.app
     }

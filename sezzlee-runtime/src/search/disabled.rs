@@ -5,8 +5,10 @@ use std::{sync::Arc, time::Duration};
 use super::{Found, Query};
 use crate::Tool;
 
+/// Nobody can give one.
 pub enum AnyEmbedder {}
 
+/// There are none without an embedder.
 pub enum Embeddings {}
 
 impl Embeddings {
@@ -19,6 +21,7 @@ impl Embeddings {
     pub(crate) async fn embed_missing_briefly(&self, _tools: Vec<Arc<Tool>>) {}
 }
 
+/// It finds nothing.
 pub struct Searcher;
 
 impl Searcher {

@@ -55,9 +55,11 @@ pub trait Embedder: Send + Sync + 'static {
 type Embed =
     dyn Fn(Vec<String>) -> BoxFuture<'static, Result<Vec<Vec<f32>>, BoxError>> + Send + Sync;
 
+/// An [`Embedder`] whose type is erased.
 pub struct AnyEmbedder(Box<Embed>);
 
 impl AnyEmbedder {
+    /// Boxes it.
     pub fn new(embedder: impl Embedder) -> Self {
         let embedder = Arc::new(embedder);
         Self(Box::new(move |texts| {
@@ -67,6 +69,7 @@ impl AnyEmbedder {
     }
 }
 
+/// The vector of each tool, made in the background.
 pub struct Embeddings {
     embedder: AnyEmbedder,
     patience: Duration,

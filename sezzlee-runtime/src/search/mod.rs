@@ -20,19 +20,24 @@ pub use self::{
 };
 use crate::Tool;
 
+/// One search, for one page of its results.
 pub struct Query<'a> {
     /// Without words, the query browses by name.
     pub text: &'a str,
     /// A tool must have all of these.
     pub tags: &'a [String],
+    /// How many matches to pass over.
     pub offset: usize,
+    /// How many to give.
     pub limit: usize,
 }
 
+/// The answer to a [`Query`].
 #[derive(Default)]
 pub struct Found<'a> {
     /// The matches on all pages.
     pub total: usize,
+    /// The best first.
     pub page: Vec<&'a Tool>,
     /// The tags of the visible tools, when browsing. Tags that differ only in case show once.
     pub tags: Option<BTreeSet<&'a str>>,

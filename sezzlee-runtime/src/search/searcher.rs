@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{Tool, tool};
 
+/// Ranks the tools of a snapshot, by their words and their vectors.
 pub struct Searcher {
     index: Index,
     /// Those of all the tools, which spares browsing a look at each.

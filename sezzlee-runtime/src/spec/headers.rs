@@ -58,7 +58,9 @@ const FRAMING_HEADERS: [&str; 16] = [
 pub enum Reserved {
     /// It may hold a session.
     Cookie,
+    /// It says how the request is read.
     Framing,
+    /// It says who is calling.
     Identity,
 }
 

@@ -45,8 +45,10 @@ pub enum Encoding {
 /// The `body` or the `output` key.
 #[derive(Clone, Copy)]
 pub enum WrittenType {
+    /// The key is absent, so the signature decides.
     Unwritten,
     /// `= ()`
     Nothing,
+    /// The key names this type.
     Type(SchemaFn),
 }

@@ -106,6 +106,7 @@ where
 pub struct AnyStore(Box<dyn BoxedStore>);
 
 impl AnyStore {
+    /// Boxes it.
     pub fn new(store: impl Store) -> Self {
         Self(Box::new(store))
     }

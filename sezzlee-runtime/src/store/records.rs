@@ -28,6 +28,7 @@ const FORMAT: u32 = 1;
 pub struct Key(Uuid);
 
 impl Key {
+    /// One that nobody can guess.
     pub fn random() -> Self {
         Self(Uuid::new_v4())
     }
@@ -78,7 +79,9 @@ impl<'de> Deserialize<'de> for Key {
 /// Whose a record is. Among anonymous callers, it belongs to whoever knows its key.
 #[derive(Clone)]
 pub struct Owner {
+    /// Who alone may read it.
     pub caller: Option<Caller>,
+    /// Whose share of the store it counts against.
     pub party: Party,
 }
 
@@ -116,6 +119,7 @@ enum Backing {
 }
 
 impl Records {
+    /// Without a `store`, records are kept in memory.
     pub fn new(store: Option<AnyStore>, limits: &Limits) -> Self {
         let backing = match store {
             Some(store) => Backing::Given(store),
@@ -129,6 +133,7 @@ impl Records {
         matches!(self.backing, Backing::Given(_))
     }
 
+    /// As [`put`](Self::put), for a value that is written as JSON.
     pub async fn put_json(
         &self,
         kind: &str,
@@ -153,6 +158,7 @@ impl Records {
         Ok(json.and_then(|json| serde_json::from_slice(&json).ok()))
     }
 
+    /// Keeps a value under its owner and the number of its format.
     pub async fn put(
         &self,
         kind: &str,
@@ -197,6 +203,7 @@ impl Records {
         .await
     }
 
+    /// Gives nothing for a record of another owner, or of a later format.
     pub async fn get(
         &self,
         kind: &str,

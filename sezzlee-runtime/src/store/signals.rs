@@ -24,6 +24,7 @@ const POLL_PERIOD: Duration = Duration::from_millis(250);
 const LIFETIME: Duration = Duration::from_secs(60);
 const REQUESTS_AT_ONCE: usize = 32;
 
+/// Tells listeners that something has changed, here and through the store.
 pub struct Signals {
     records: Arc<Records>,
     runtime: Handle,
@@ -66,6 +67,7 @@ impl Signals {
         Self { records, runtime: Handle::current(), own_mark, state: Mutex::default() }
     }
 
+    /// Hears of what is raised from now on.
     pub fn listen(self: &Arc<Self>, topic: Key) -> Listener {
         let mut state = self.state();
         let raised = state.topics.entry(topic).or_default().listeners.subscribe();
@@ -177,6 +179,7 @@ fn group_of(topic: Key) -> Key {
 }
 
 impl Listener {
+    /// Waits for the next signal on its topic.
     pub async fn raised(&mut self) {
         // The sender lives as long as the registration.
         _ = self.raised.changed().await;

@@ -33,7 +33,9 @@ use crate::{
 /// The builder's settings that shape tools.
 #[derive(Clone, Default)]
 pub struct Publishing {
+    /// Portable or exact.
     pub style: SchemaStyle,
+    /// Whether results are text alone.
     pub omit_output_schemas: bool,
     /// The headers that are copied from the agent's request, and so cannot be arguments.
     pub forwarded_headers: Vec<HeaderName>,

@@ -128,8 +128,14 @@ impl Access {
         self.allows_anonymous && !was_rejected
     }
 
-    /// A filter that panics hides the tool.
+    /// A resource or a prompt is no way around the tool that its handler is as well.
     pub(crate) fn shows(&self, tool: &Tool, requester: &Requester) -> bool {
+        let mut views = std::iter::once(tool).chain(tool.tools_beside());
+        views.all(|view| self.passes_filters(view, requester))
+    }
+
+    /// A filter that panics hides the tool.
+    fn passes_filters(&self, tool: &Tool, requester: &Requester) -> bool {
         if requester.narrowing.as_ref().is_some_and(|narrowing| !narrowing.keeps(tool)) {
             return false;
         }
@@ -153,8 +159,8 @@ impl Access {
         Ok(())
     }
 
-    /// Whether a shared cache may hand one caller's list to anybody else.
-    pub(crate) fn is_same_for_all(&self) -> bool {
-        self.allows_anonymous && self.visibility.is_none()
+    /// Whether a shared cache may hand this requester's list to anybody else.
+    pub(crate) fn is_same_for_all(&self, requester: &Requester) -> bool {
+        self.allows_anonymous && !self.may_hide(requester)
     }
 }

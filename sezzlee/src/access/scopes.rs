@@ -124,7 +124,7 @@ impl Access {
         let mut stranger = Requester::unidentified(head.clone());
         // A bad query is refused by the endpoint itself.
         _ = stranger.narrow();
-        let tools = catalog.tools();
+        let tools = all_offered(catalog);
         let mut demand = BTreeMap::<&str, usize>::new();
         for tool in &tools {
             let is_scoped_read =
@@ -145,7 +145,7 @@ impl Access {
         if self.authenticate.is_some() {
             return Ok(());
         }
-        for tool in catalog.tools().iter().filter(|tool| tool.scopes().next().is_some()) {
+        for tool in all_offered(catalog).iter().filter(|tool| tool.scopes().next().is_some()) {
             if tool.family().is_none() {
                 let mistake = Mistake::new(DiagnosticCode::AccessNotConfigured, NOBODY_HAS_SCOPES);
                 return Err(mistake.into_build_error(tool.name()));
@@ -154,6 +154,10 @@ impl Access {
         }
         Ok(())
     }
+}
+
+fn all_offered(catalog: &Catalog) -> Vec<Arc<Tool>> {
+    [&catalog.tools(), catalog.resources(), catalog.prompts()].concat()
 }
 
 const NOBODY_HAS_SCOPES: &str = "the tool has `scopes`, and the server authenticates nobody; call `.oauth(..)` or `.authenticate(..)`, or for stdio alone `.authenticate(async |_| Ok(None))`";

@@ -55,6 +55,7 @@ impl From<Held> for Verdict {
     }
 }
 
+/// Keeps the results that were too large or too late, and reads pages of them.
 pub struct ResultStore {
     records: Arc<Records>,
     opened: OpenedResults,

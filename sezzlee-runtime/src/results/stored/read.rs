@@ -24,9 +24,13 @@ use crate::{
     tool::{Tool, redaction_of},
 };
 
+/// One call of `read_result`.
 pub struct ReadRequest<'a> {
+    /// As the agent sent it.
     pub handle: &'a str,
+    /// The part that is wanted.
     pub selection: Selection,
+    /// Who asks, which must be who made the call.
     pub owner: Owner,
     /// The name of the front end's tool, for the calls that an answer suggests.
     pub reading_tool: &'static str,
@@ -34,11 +38,19 @@ pub struct ReadRequest<'a> {
     pub text_cap: Option<usize>,
 }
 
+/// What a handle gives.
 pub enum Reading {
     /// `{"body", "total"?, "nextOffset"?}`, after whatever of the head has not been told.
     Page(String),
     /// A write's outcome that is no text: its head as JSON, and its blocks.
-    Blocks { tool: Arc<Tool>, head: String, blocks: Vec<Block> },
+    Blocks {
+        /// Whose result it is.
+        tool: Arc<Tool>,
+        /// The text that goes before them.
+        head: String,
+        /// Whole, since media has no pages.
+        blocks: Vec<Block>,
+    },
     /// The error that a write ended in, as JSON.
     Failed(String),
 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::{call::CallContext, views::is_template};
 use crate::{
+    access::Requester,
     builtin,
     jsonrpc::{self, Id, splice::ObjectWriter},
     mcp::{
@@ -67,17 +68,21 @@ impl Mcp {
 
     pub(in crate::mcp) fn discover(
         &self,
-        CallContext { id, revision, .. }: CallContext<'_>,
+        CallContext { id, revision, requester, .. }: CallContext<'_>,
     ) -> Outbound {
         Outbound::new(self.results.spliced(id, revision, |result| {
             result.value("supportedVersions", &Revision::OFFERED);
-            write_caching(result, revision, self.cache_scope());
+            write_caching(result, revision, self.cache_scope(requester));
             self.write_offer(result, revision);
         }))
     }
 
-    pub(super) fn cache_scope(&self) -> CacheScope {
-        if self.toolbox.access.is_same_for_all() { CacheScope::Public } else { CacheScope::Private }
+    pub(super) fn cache_scope(&self, requester: &Requester) -> CacheScope {
+        if self.toolbox.access.is_same_for_all(requester) {
+            CacheScope::Public
+        } else {
+            CacheScope::Private
+        }
     }
 
     fn write_offer(&self, result: &mut ObjectWriter<'_>, revision: Revision) {

@@ -44,7 +44,7 @@ impl Mcp {
         let Some(tools) = self.visible_definitions(requester) else { return Outbound::no_room(id) };
         let mut position = 0;
         let text = self.results.spliced(id, revision, |result| {
-            write_caching(result, revision, self.cache_scope());
+            write_caching(result, revision, self.cache_scope(requester));
             position = result.gap("tools");
         });
         Outbound::around(text, position, tools)

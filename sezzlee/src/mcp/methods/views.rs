@@ -31,7 +31,7 @@ impl Mcp {
         let mut listed: Vec<_> = views.iter().filter(is_listed).collect();
         listed.sort_by_key(|view| (view.name(), view.uri()));
         Outbound::new(self.results.spliced(context.id, context.revision, |result| {
-            write_caching(result, context.revision, self.cache_scope());
+            write_caching(result, context.revision, self.cache_scope(context.requester));
             result.list(field, |items| {
                 listed.iter().for_each(|view| items.object(|item| describe(item, view)));
             });
