@@ -58,7 +58,6 @@ impl Kind {
 
 pub const REDIS_URL: &str = "REDIS_URL";
 
-#[expect(clippy::large_enum_variant, reason = "there is one in a process")]
 enum Served {
     Plain(axum::Router),
     Tools(ServerBuilder),
