@@ -38,7 +38,9 @@ impl File {
                 b'_' => b'/',
                 other => other,
             });
-        let bytes = STANDARD_PAD_INDIFFERENT.decode(standard.collect::<Vec<u8>>());
+        let bytes = STANDARD_PAD_INDIFFERENT
+            .decode(data)
+            .or_else(|_| STANDARD_PAD_INDIFFERENT.decode(standard.collect::<Vec<u8>>()));
         let bytes = bytes.map_err(|error| invalid("data", format!("is not base64: {error}")))?;
 
         let written = text_of("mediaType");
