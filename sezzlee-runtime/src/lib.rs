@@ -53,5 +53,6 @@ pub mod support {
         json::{Written, push_json, push_json_string, read_envelope},
         limits::{ReadError, describe_panic, discard_body, read_body, within},
         routes::template::sample_uri,
+        spec::scope::{check_scope, is_quotable},
     };
 }

@@ -135,3 +135,16 @@ async fn a_span_has_the_status_error_exactly_if_its_call_failed() {
         assert_eq!(closed_span(&log::take()).contains(r#"otel.status_code="ERROR""#), has_failed);
     }
 }
+
+#[tokio::test]
+async fn several_hooks_all_run_and_each_sees_only_what_it_asked_for() {
+    let (sender, seen) = std::sync::mpsc::channel();
+    let hook = || {
+        let sender = sender.clone();
+        move |call: &sezzlee::CallRecord<'_>| sender.send(call.arguments.is_some()).unwrap()
+    };
+    let builder = crate::access::shop::Shop::default().trusting();
+    let site = serve(builder.on_call(hook()).on_call_with_arguments(hook()).on_call(hook())).await;
+    site.call("who", json!({})).answer().await;
+    assert_eq!(Vec::from_iter(seen.try_iter()), [false, true, false]);
+}

@@ -135,3 +135,37 @@ async fn an_older_client_subscribes_over_stdio() {
     pipe.server.catalog().resource_changed("diaries://desktop/1");
     assert_eq!(pipe.receive().await["method"], "notifications/resources/updated");
 }
+
+/// The company's books.
+#[sezzlee::resource("books://all", scopes("books"))]
+async fn books() {}
+
+#[tokio::test]
+async fn subscribing_needs_the_scopes_and_counts_once_against_the_rate_limit() {
+    let app = App::new();
+    let router =
+        Router::new().route("/books", get(books)).route("/diaries/{owner}/{page}", get(diary));
+    let builder = app.guarding(router.with_state(app.clone()));
+    let site = serve(builder.rate_limit(2, Duration::from_secs(3600))).await;
+    let listen = |uris: Value| {
+        let wanted = json!({ "notifications": { "resourceSubscriptions": uris } });
+        site.mcp(STATELESS, "subscriptions/listen", wanted).bearer_auth("token-ann")
+    };
+    let session = "0123456789abcdef0123456789abcdef";
+    let subscribe = site.mcp(HANDSHAKE, "resources/subscribe", json!({ "uri": "books://all" }));
+    for request in [
+        listen(json!(["diaries://ann/1", "books://all"])),
+        subscribe.header("mcp-session-id", session).bearer_auth("token-ann"),
+    ] {
+        let answer = request.answer().await;
+        assert_eq!(answer.status, 403);
+        assert!(answer.header("www-authenticate").unwrap().contains(r#"scope="books""#));
+    }
+
+    let pages = json!(["diaries://ann/1", "diaries://ann/2", "diaries://ann/3"]);
+    for _ in 0..2 {
+        listen(pages.clone()).events().await.next().await.unwrap();
+    }
+    assert_eq!(listen(pages).answer().await.json["error"]["data"]["error"], "rate_limited");
+    assert_eq!(app.steps(), ["read"; 6]);
+}

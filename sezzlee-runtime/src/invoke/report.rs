@@ -26,6 +26,20 @@ pub struct CallObserver {
     pub sees_arguments: bool,
 }
 
+impl CallObserver {
+    /// One that runs both hooks, each with what it has asked for.
+    pub fn and(self, next: Self) -> Self {
+        let sees_arguments = self.sees_arguments || next.sees_arguments;
+        let hook = move |record: &CallRecord<'_>| {
+            for observer in [&self, &next] {
+                let arguments = record.arguments.filter(|_| observer.sees_arguments);
+                (observer.hook)(&CallRecord { arguments, ..*record });
+            }
+        };
+        Self { hook: Arc::new(hook), sees_arguments }
+    }
+}
+
 /// A finished call, for audit and metrics. It holds no results or credentials.
 ///
 /// ```

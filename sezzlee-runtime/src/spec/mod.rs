@@ -11,6 +11,7 @@ mod input;
 mod interface;
 mod kind;
 mod location;
+pub(crate) mod scope;
 mod server_wide;
 
 use std::{any::TypeId, sync::Arc, time::Duration};

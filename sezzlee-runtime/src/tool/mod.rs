@@ -42,6 +42,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use self::layout::{Arrangement, Exact};
 pub(crate) use crate::spec::Location;
+use crate::spec::scope::check_scope;
 use crate::{
     errors::{
         DiagnosticCode::{
@@ -168,10 +169,7 @@ impl Tool {
                 "it has no description, which agents need to choose it",
             ));
         }
-        if let Some(scope) = tool.scopes().find(|scope| !is_valid_scope(scope)) {
-            let message = format!("{scope:?} is not one scope; give each as an item of its own");
-            return Err(Mistake::new(code, message));
-        }
+        tool.scopes().try_for_each(check_scope).map_err(|message| Mistake::new(code, message))?;
         tool.check_literal_fills()?;
         usage::check_variables(&tool, &portable.root)?;
         tool.version = tool.hash_published_form();
@@ -319,12 +317,6 @@ fn body_of(endpoint: &Endpoint, origin: &Origin) -> Result<Option<Body>, Mistake
 fn is_valid_name(name: &str) -> bool {
     (1..=64).contains(&name.len())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte))
-}
-
-/// As RFC 6749 has it, which also lets it stand between the quotes of a challenge.
-fn is_valid_scope(scope: &str) -> bool {
-    !scope.is_empty()
-        && scope.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte))
 }
 
 // By hand, because a member's key must not reach a log.

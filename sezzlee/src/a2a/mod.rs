@@ -117,13 +117,17 @@ impl A2a {
         self.api_key_header.as_deref().map_or(Ok(()), |name| header::name(name).map(drop))
     }
 
+    pub(crate) fn takes_api_key(&self) -> bool {
+        self.api_key_header.is_some()
+    }
+
     /// The endpoint as an OAuth resource, unless its callers send an API key.
     pub(crate) fn resource(
         &self,
         metadata: &ResourceMetadata,
         mcp_path: &str,
     ) -> Option<ProtectedResource> {
-        if self.api_key_header.is_some() {
+        if self.takes_api_key() {
             return None;
         }
         Some(match &self.public_url {

@@ -92,11 +92,6 @@ impl Scheme {
     }
 }
 
-/// Whether `text` can stand between the quotes of a challenge, as one word.
-pub(super) fn is_quotable(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte))
-}
-
 /// The `Bearer` challenge of a header that may list several (RFC 9110, 11.6.1).
 fn bearer_among(challenges: &str) -> Option<String> {
     let is_bearer = |scheme: &str| scheme.eq_ignore_ascii_case("bearer");

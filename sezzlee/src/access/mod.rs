@@ -16,7 +16,7 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     pin::pin,
     sync::Arc,
-    time::Duration,
+    time::{Duration, UNIX_EPOCH},
 };
 
 use axum::{BoxError, http::request::Parts};
@@ -28,7 +28,12 @@ use sezzlee_runtime::{
     support::{describe_panic, within},
 };
 
-use self::{challenge::Scheme, narrowing::Narrowing, origin::Origins, scopes::Hierarchy};
+use self::{
+    challenge::Scheme,
+    narrowing::Narrowing,
+    origin::Origins,
+    scopes::{Hierarchy, ReadersCache},
+};
 
 type Authenticate =
     dyn Fn(Parts) -> BoxFuture<'static, Result<Option<Caller>, BoxError>> + Send + Sync;
@@ -48,6 +53,9 @@ pub(crate) struct Access {
     pub(crate) visibility: Option<Box<Visibility>>,
     pub(crate) origins: Origins,
     hierarchy: Hierarchy,
+    /// What stands before a scope's name where a client asks for it.
+    scope_prefix: String,
+    readers: ReadersCache,
     #[cfg(feature = "rate-limit")]
     rate_limit: Option<rate_limit::RateLimit>,
 }
@@ -76,10 +84,30 @@ impl Requester {
         Ok(())
     }
 
+    /// Completes at the caller's claim `exp`, and never without one.
+    pub(crate) fn expired(&self) -> impl Future<Output = ()> + Send + use<> {
+        let expiry = self.caller.as_ref().and_then(|caller| caller.claim("exp")?.as_f64());
+        async move {
+            let Some(expiry) = expiry else { return std::future::pending().await };
+            let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
+            let left = Duration::try_from_secs_f64((expiry - now).max(0.0));
+            tokio::time::sleep(left.unwrap_or(Duration::MAX)).await;
+        }
+    }
+
     /// The size to which this connection has asked that texts be held.
     pub(crate) fn text_cap(&self) -> Option<usize> {
         self.narrowing.as_ref()?.max_result_bytes
     }
+}
+
+/// What a request is to the rate limit.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Work {
+    New,
+    /// A call that brings a person's answer. It was counted when it asked, so it has an allowance of
+    /// its own, which only stops made-up answers from being checked without end.
+    Answer,
 }
 
 /// A request extension with which in-process clients stand in for `authenticate`. No request from
@@ -151,10 +179,10 @@ impl Access {
 
     /// Counts one request that makes the server work, and refuses it beyond the rate limit.
     #[cfg_attr(not(feature = "rate-limit"), expect(unused_variables))]
-    pub(crate) fn throttle(&self, requester: &Requester) -> Result<(), Failure> {
+    pub(crate) fn throttle(&self, work: Work, requester: &Requester) -> Result<(), Failure> {
         #[cfg(feature = "rate-limit")]
         if let Some(limit) = &self.rate_limit {
-            return limit.count(requester.party);
+            return limit.count(work, requester.party);
         }
         Ok(())
     }

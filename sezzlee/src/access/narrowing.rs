@@ -137,8 +137,11 @@ impl Parameter {
     fn resembling(letters: &str) -> Option<Self> {
         const TYPOS: usize = 2;
         Self::ALL.into_iter().find(|parameter| match parameter {
-            // Too many honest names are near a word this short. The second is what `&amp;` leaves.
-            Self::Tags => matches!(letters, "tag" | "amptags"),
+            // Too many honest names are near a word this short. The last is what `&amp;` leaves.
+            Self::Tags => {
+                let unnumbered = letters.trim_end_matches(|letter: char| letter.is_ascii_digit());
+                matches!(unnumbered, "tag" | "tags" | "amptags")
+            }
             _ => {
                 let own = parameter.letters();
                 let has_its_length = letters.len().abs_diff(own.len()) <= TYPOS;

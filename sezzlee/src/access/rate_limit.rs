@@ -4,8 +4,9 @@ use std::{hash::Hash, num::NonZeroU32, sync::Arc, time::Duration};
 
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter, clock::Clock};
 use quick_cache::sync::Cache;
-use sezzlee_runtime::{ErrorCode, errors::Failure, invoke::Party};
+use sezzlee_runtime::{ErrorCode, errors::Failure, invoke::Party, questions::MAX_ROUNDS};
 
+use super::Work;
 use crate::ServerBuilder;
 
 /// Beyond this many, those who call least are forgotten. governor's own keyed store has no bound.
@@ -16,7 +17,7 @@ const LONGEST_PERIOD: Duration = Duration::from_secs(366 * 24 * 60 * 60);
 
 pub(crate) struct RateLimit<Key = Party> {
     quota: Quota,
-    allowances: Cache<Key, Arc<DefaultDirectRateLimiter>>,
+    allowances: Cache<(Work, Key), Arc<DefaultDirectRateLimiter>>,
 }
 
 impl ServerBuilder {
@@ -72,9 +73,19 @@ impl<Key: Clone + Eq + Hash> RateLimit<Key> {
         Self { quota, allowances: Cache::new(REMEMBERED_CALLERS) }
     }
 
-    pub(super) fn count(&self, party: Key) -> Result<(), Failure> {
-        let allowance = self.allowances.get_or_insert_with(&party, || {
-            Ok::<_, Failure>(Arc::new(RateLimiter::direct(self.quota)))
+    fn quota_of(&self, work: Work) -> Quota {
+        const ROUNDS: NonZeroU32 = NonZeroU32::new(MAX_ROUNDS as u32).unwrap();
+        match work {
+            Work::New => self.quota,
+            Work::Answer => Quota::with_period(self.quota.replenish_interval() / ROUNDS.get())
+                .unwrap_or(self.quota)
+                .allow_burst(self.quota.burst_size().saturating_mul(ROUNDS)),
+        }
+    }
+
+    pub(super) fn count(&self, work: Work, party: Key) -> Result<(), Failure> {
+        let allowance = self.allowances.get_or_insert_with(&(work, party), || {
+            Ok::<_, Failure>(Arc::new(RateLimiter::direct(self.quota_of(work))))
         })?;
         let Err(too_soon) = allowance.check() else { return Ok(()) };
 
@@ -95,11 +106,11 @@ mod tests {
     #[test]
     fn a_crowd_of_callers_neither_grows_the_memory_nor_frees_a_busy_caller() {
         let limit = RateLimit::new(quota(1, LONGEST_PERIOD).unwrap());
-        assert!(limit.count(0).is_ok());
+        assert!(limit.count(Work::New, 0).is_ok());
         for caller in 1..3 * REMEMBERED_CALLERS {
-            assert!(limit.count(caller).is_ok());
+            assert!(limit.count(Work::New, caller).is_ok());
             if caller % 100 == 0 {
-                assert!(limit.count(0).is_err());
+                assert!(limit.count(Work::New, 0).is_err());
             }
         }
         assert!(limit.allowances.len() <= REMEMBERED_CALLERS);

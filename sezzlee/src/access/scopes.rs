@@ -1,15 +1,17 @@
 //! The scopes that tools demand: who has them, and what a client is told to ask for.
 
-use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc};
 
+use arc_swap::ArcSwapOption;
 use axum::http::{StatusCode, request::Parts};
 use sezzlee_runtime::{
     BuildError, Caller, DiagnosticCode, ErrorCode, Tool,
     catalog::Catalog,
     errors::{Failure, Mistake},
+    support::{check_scope, is_quotable},
 };
 
-use super::{Access, Requester, challenge::is_quotable};
+use super::{Access, Requester};
 use crate::ServerBuilder;
 
 /// How much of a challenge may go to scopes that the call does not need. By default nginx refuses
@@ -22,6 +24,35 @@ pub(crate) type FirstScopes = Arc<dyn Fn(&Parts) -> Vec<String> + Send + Sync>;
 /// For each scope, every other that is enough in its place.
 #[derive(Default)]
 pub(crate) struct Hierarchy(BTreeMap<String, Vec<String>>);
+
+/// The read-only tools that demand each scope. Anybody can cause a 401, so it must not cost a walk
+/// through the catalog.
+#[derive(Default)]
+pub(crate) struct ReadersCache(ArcSwapOption<Readers>);
+
+struct Readers {
+    generation: u64,
+    by_scope: BTreeMap<String, Vec<Arc<Tool>>>,
+}
+
+impl ReadersCache {
+    fn of(&self, catalog: &Catalog) -> Arc<Readers> {
+        let generation = catalog.generation();
+        if let Some(known) = self.0.load_full().filter(|known| known.generation == generation) {
+            return known;
+        }
+        let mut by_scope = BTreeMap::<_, Vec<_>>::new();
+        for tool in all_offered(catalog).iter().filter(|tool| tool.hints().read_only == Some(true))
+        {
+            for scope in tool.scopes() {
+                by_scope.entry(scope.to_owned()).or_default().push(Arc::clone(tool));
+            }
+        }
+        let readers = Arc::new(Readers { generation, by_scope });
+        self.0.store(Some(Arc::clone(&readers)));
+        readers
+    }
+}
 
 impl ServerBuilder {
     /// Lets a caller with the scope `broader` use the tools that demand any of `narrower`, or what
@@ -90,14 +121,16 @@ impl Access {
         if tool.scopes().all(is_granted) {
             return Ok(());
         }
-        let missing = joined(tool.scopes().filter(|scope| !is_granted(scope)));
+        let missing = joined(tool.scopes().filter(|scope| !is_granted(scope)).map(str::to_owned));
         let message = format!("{} did not run: it needs the scope(s) {missing}", tool.name());
+        let needed = tool.scopes().map(|scope| self.as_asked(scope));
 
         Err(match caller {
             Some(caller) => {
                 // Version 1 of the TypeScript client asks for this list alone, and would lose the rest.
-                let held = within_budget(caller.scopes().filter(|scope| is_worth_asking(scope)));
-                let scopes = joined(held.chain(tool.scopes()));
+                let held = caller.scopes().filter(|scope| is_worth_asking(scope));
+                let held = within_budget(held.map(|scope| self.as_asked(scope)));
+                let scopes = joined(held.chain(needed));
                 denial(
                     StatusCode::FORBIDDEN,
                     format!("{message}, which this caller has not been granted."),
@@ -107,7 +140,7 @@ impl Access {
             None if self.authenticate.is_some() => denial(
                 StatusCode::UNAUTHORIZED,
                 format!("{message}. Sign in first."),
-                format!(r#"Bearer realm="agents", scope="{}""#, joined(tool.scopes())),
+                format!(r#"Bearer realm="agents", scope="{}""#, joined(needed)),
             ),
             // A member, which `check_scopes` lets pass. No challenge could help its client.
             None => {
@@ -124,20 +157,16 @@ impl Access {
         let mut stranger = Requester::unidentified(head.clone());
         // A bad query is refused by the endpoint itself.
         _ = stranger.narrow();
-        let tools = all_offered(catalog);
-        let mut demand = BTreeMap::<&str, usize>::new();
-        for tool in &tools {
-            let is_scoped_read =
-                tool.hints().read_only == Some(true) && tool.scopes().next().is_some();
-            if is_scoped_read && self.shows(tool, &stranger) {
-                for scope in tool.scopes() {
-                    *demand.entry(scope).or_default() += 1;
-                }
-            }
-        }
-        let mut scopes: Vec<_> = demand.keys().copied().collect();
-        scopes.sort_by_key(|scope| Reverse(demand[scope]));
-        within_budget(scopes.into_iter()).map(str::to_owned).collect()
+        let readers = self.readers.of(catalog);
+        let is_shown = |tools: &[Arc<Tool>]| tools.iter().any(|tool| self.shows(tool, &stranger));
+        let scopes = readers.by_scope.iter().filter(|(_, tools)| is_shown(tools));
+        let scopes = scopes.map(|(scope, _)| self.as_asked(scope));
+        within_budget(scopes).collect()
+    }
+
+    /// As a client must name it to the issuer.
+    fn as_asked(&self, scope: &str) -> String {
+        format!("{}{scope}", self.scope_prefix)
     }
 
     /// A member comes from data, which must not keep the app from starting.
@@ -162,13 +191,6 @@ fn all_offered(catalog: &Catalog) -> Vec<Arc<Tool>> {
 
 const NOBODY_HAS_SCOPES: &str = "the tool has `scopes`, and the server authenticates nobody; call `.oauth(..)` or `.authenticate(..)`, or for stdio alone `.authenticate(async |_| Ok(None))`";
 
-pub(super) fn check_scope(scope: &str) -> Result<(), String> {
-    if scope.is_empty() || !is_quotable(scope) {
-        return Err(format!("{scope:?} is not one scope; give each as an item of its own"));
-    }
-    Ok(())
-}
-
 fn denial(status: StatusCode, message: String, challenge: String) -> Failure {
     let is_known = status == StatusCode::FORBIDDEN;
     let code = if is_known { ErrorCode::Forbidden } else { ErrorCode::Unauthenticated };
@@ -184,7 +206,7 @@ fn is_worth_asking(scope: &str) -> bool {
     is_quotable(scope) && !scope.contains('=') && scope != "offline_access"
 }
 
-fn within_budget<'a>(scopes: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
+fn within_budget(scopes: impl Iterator<Item = String>) -> impl Iterator<Item = String> {
     let mut bytes = 0;
     scopes.take_while(move |scope| {
         bytes += scope.len() + 1;
@@ -193,7 +215,7 @@ fn within_budget<'a>(scopes: impl Iterator<Item = &'a str>) -> impl Iterator<Ite
 }
 
 /// Each scope once, as OAuth writes a list of them.
-fn joined<'a>(scopes: impl Iterator<Item = &'a str>) -> String {
+fn joined(scopes: impl Iterator<Item = String>) -> String {
     let mut distinct = Vec::new();
     for scope in scopes {
         if !distinct.contains(&scope) {

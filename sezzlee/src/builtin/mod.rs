@@ -20,7 +20,10 @@ use self::{
     read::ReadArguments,
     search::{LoadArguments, SearchArguments},
 };
-use crate::{access::Requester, front::Toolbox};
+use crate::{
+    access::{Requester, Work},
+    front::Toolbox,
+};
 
 const SEARCH: &str = "search_tools";
 const LOAD: &str = "load_tool";
@@ -136,7 +139,7 @@ impl BuiltIns {
     ) -> Result<Next, Failure> {
         // An invocation is counted as the call of its tool.
         if !matches!(built_in, BuiltIn::Invoke { .. }) {
-            toolbox.access.throttle(requester)?;
+            toolbox.access.throttle(Work::New, requester)?;
         }
         let max_nesting = toolbox.invoker.max_nesting();
         let checked = match arguments {

@@ -18,7 +18,7 @@ use sezzlee_runtime::{
 
 use super::{NO_ROOM, Toolbox};
 use crate::{
-    access::{Requester, challenge::Scheme, extractor::Forbidden},
+    access::{Authenticator, Requester, challenge::Scheme, extractor::Forbidden},
     jsonrpc::{Code, Error, Id, UnknownId},
 };
 
@@ -105,7 +105,10 @@ impl Toolbox {
                         Refusal::new(StatusCode::FORBIDDEN, "This caller is not allowed.");
                     return Err(Refusal { challenge: challenge.clone(), ..refusal });
                 }
-                tracing::error!(error = ?error.to_string(), "`authenticate` failed");
+                // An issuer's outage is logged at each fetch, which anybody's request must not add to.
+                if matches!(self.access.authenticate, Some(Authenticator::Function(_))) {
+                    tracing::error!(error = ?error.to_string(), "`authenticate` failed");
+                }
                 let reason = "Authentication is unavailable; try again.";
                 Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, reason))
             }

@@ -16,7 +16,7 @@ use sezzlee_runtime::{
 };
 
 use self::span::RpcRequest;
-use crate::access::{Access, Requester};
+use crate::access::{Access, Requester, Work};
 
 /// A server's tools, with the rules for using them.
 pub(crate) struct Toolbox {
@@ -60,9 +60,9 @@ impl Toolbox {
         requester: &'a Requester,
         rpc: &RpcRequest<'_>,
     ) -> impl Future<Output = Outcome> + use<'a> {
-        // A call that brings a person's answer was counted when it asked, or else does not run.
-        let was_counted = options.replies.as_ref().is_some_and(|replies| replies.inquiry.is_some());
-        if !was_counted && let Err(failure) = self.access.throttle(requester) {
+        let is_answer = options.replies.as_ref().is_some_and(|replies| replies.inquiry.is_some());
+        let work = if is_answer { Work::Answer } else { Work::New };
+        if let Err(failure) = self.access.throttle(work, requester) {
             options.refusal = Some(failure);
         }
         self.call_unthrottled(tool, arguments, options, requester, rpc)

@@ -8,13 +8,12 @@ use super::builder::ServerBuilder;
 
 impl ServerBuilder {
     /// Runs `hook` once for each call of a tool, when it ends, whether it succeeded, was refused or
-    /// was abandoned. It runs on the call's task, so it must not block.
-    pub fn on_call(mut self, hook: impl Fn(&CallRecord<'_>) + Send + Sync + 'static) -> Self {
-        self.observer = Some(CallObserver { hook: Arc::new(hook), sees_arguments: false });
-        self
+    /// was abandoned. It runs on the call's task, so it must not block. Several hooks run in order.
+    pub fn on_call(self, hook: impl Fn(&CallRecord<'_>) + Send + Sync + 'static) -> Self {
+        self.observed_by(CallObserver { hook: Arc::new(hook), sees_arguments: false })
     }
 
-    /// In place of [`on_call`](Self::on_call), for a hook that also gets
+    /// As [`on_call`](Self::on_call), for a hook that also gets
     /// [`CallRecord::arguments`]. They are as the agent sent them, and so may hold personal data.
     ///
     /// ```
@@ -25,10 +24,17 @@ impl ServerBuilder {
     /// # }
     /// ```
     pub fn on_call_with_arguments(
-        mut self,
+        self,
         hook: impl Fn(&CallRecord<'_>) + Send + Sync + 'static,
     ) -> Self {
-        self.observer = Some(CallObserver { hook: Arc::new(hook), sees_arguments: true });
+        self.observed_by(CallObserver { hook: Arc::new(hook), sees_arguments: true })
+    }
+
+    fn observed_by(mut self, observer: CallObserver) -> Self {
+        self.observer = Some(match self.observer.take() {
+            Some(earlier) => earlier.and(observer),
+            None => observer,
+        });
         self
     }
 }

@@ -69,7 +69,7 @@ pub struct ServerBuilder {
     pub(super) store: Option<AnyStore>,
     pub(super) shutdown: Option<BoxFuture<'static, ()>>,
     #[cfg(feature = "a2a")]
-    pub(super) a2a: Option<crate::a2a::A2a>,
+    pub(crate) a2a: Option<crate::a2a::A2a>,
     /// Reported by `build`, together with all the others.
     pub(super) mistakes: Vec<Diagnostic>,
 }

@@ -59,6 +59,7 @@ async fn a_bad_value_or_a_near_miss_is_400_and_names_the_cause() {
         ("read_only%3Dtrue", "Did you mean `read_only`?"),
         ("a=1&amp;read_only=true", "Did you mean `read_only`?"),
         ("tag=orders", "Did you mean `tags`?"),
+        ("tags[0]=orders", "Did you mean `tags`?"),
         ("max_results_bytes=9", "Did you mean `max_result_bytes`?"),
         ("key=1?read_only=true", "Put `&` between"),
         ("tags=orders,read_only=true", "Put `&` between"),

@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use serde_json::json;
-use sezzlee::{Caller, DiagnosticCode, ErrorCode, Listing, testing::Client};
+use sezzlee::{
+    Caller, DiagnosticCode, ErrorCode, Listing,
+    testing::{Answer, Client},
+};
 
 use super::shop::Shop;
 use crate::{a2a_messages, wire::*};
@@ -75,4 +78,20 @@ async fn a_limit_that_cannot_be_kept_fails_the_build() {
         let error = builder.build().await.unwrap_err();
         assert_eq!(error.diagnostics()[0].code(), DiagnosticCode::InvalidSetting);
     }
+}
+
+#[tokio::test]
+async fn an_approved_call_counts_once_and_made_up_answers_run_out_too() {
+    let shop = Shop::default();
+    let site = serve(shop.trusting().confirm_when(|_| true).rate_limit(1, HOUR)).await;
+    let client = Client::new(&site.server).answering(|_| Answer::Accept(json!({})));
+    assert!(!client.call("refund", json!({})).await.unwrap().is_error());
+    assert_eq!(shop.refunds(), 1);
+
+    let made_up =
+        || site.mcp(STATELESS, "tools/call", json!({ "name": "refund", "requestState": "x" }));
+    for _ in 1..16 {
+        assert_eq!(made_up().answer().await.json["error"]["data"]["error"], "stale_answer");
+    }
+    assert_eq!(made_up().answer().await.text_as_json()["error"], "rate_limited");
 }

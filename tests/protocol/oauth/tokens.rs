@@ -124,6 +124,10 @@ async fn an_id_token_is_no_access_token_even_with_the_right_audience() {
         (json!({}), json!({ "scp": "read", "token_use": "id" }), 401),
         (json!({}), json!({ "scp": "read", "typ": "Refresh" }), 401),
         (json!({ "typ": "logout+jwt" }), json!({ "scp": "read" }), 401),
+        (json!({}), json!({ "aud": null, "token_use": "access", "client_id": "app-id" }), 200),
+        (json!({}), json!({ "aud": null, "token_use": "access", "client_id": "other" }), 401),
+        (json!({}), json!({ "aud": "other", "token_use": "access", "client_id": "app-id" }), 401),
+        (json!({}), json!({ "aud": null, "scp": "read", "client_id": "app-id" }), 401),
         // A set audience takes the place of the resource's URL.
         (json!({}), json!({ "scp": "read", "aud": RESOURCE }), 401),
     ] {
@@ -218,6 +222,8 @@ async fn an_unsafe_or_ambiguous_setting_fails_the_build() {
         (with(OAuth::new("login.example", RESOURCE)), "not an absolute URL"),
         (with(good().scopes(["a b"])), "not one scope"),
         (with(good().audience("")), "is empty"),
+        (with(good().scope_prefix("a b")), "cannot begin a scope"),
+        (with(good()).a2a(a2a_messages::shop().api_key_header("x-key")), "checks no API key"),
         (with(good()).oauth(good()), "given twice"),
         (with(good()).authenticate(async |_| Ok(None)), "takes the place"),
         (with(good()).resource_metadata(metadata(RESOURCE)), "takes the place"),
@@ -226,5 +232,34 @@ async fn an_unsafe_or_ambiguous_setting_fails_the_build() {
         let [mistake] = error.diagnostics() else { panic!("{error}") };
         assert_eq!((mistake.code(), mistake.subject()), (DiagnosticCode::InvalidSetting, "oauth"));
         assert!(mistake.message().contains(cause), "{mistake}");
+    }
+}
+
+#[tokio::test]
+async fn a_client_is_told_each_scope_as_the_issuer_must_be_asked_for_it() {
+    let issuer = Issuer::start().await;
+    let site =
+        serve(Shop::default().builder().oauth(issuer.oauth().scope_prefix("api://s/"))).await;
+    let asks_for = async |request: reqwest::RequestBuilder, scopes: &str| {
+        let answer = request.answer().await;
+        let challenge = answer.header("www-authenticate").unwrap();
+        assert!(challenge.contains(&format!(r#"scope="{scopes}""#)), "{challenge}");
+    };
+    asks_for(site.list(), "api://s/books api://s/read").await;
+    let call =
+        |name| site.call(name, json!({})).bearer_auth(issuer.token(json!({ "scp": "books" })));
+    asks_for(call("orders"), "api://s/books api://s/read").await;
+    assert_eq!(call("invoices").answer().await.text(), "invoices");
+}
+
+#[tokio::test]
+async fn a_stream_of_notices_ends_with_its_token() {
+    let issuer = Issuer::start().await;
+    let site = issuer.shop().await;
+    for revision in [STATELESS, HANDSHAKE] {
+        let expiry = now() + 3;
+        let token = issuer.token(json!({ "exp": expiry }));
+        site.listen(revision).bearer_auth(token).events().await.rest().await;
+        assert!(now() >= expiry);
     }
 }

@@ -14,11 +14,9 @@ use axum::{
     routing::{MethodRouter, get},
 };
 use serde::Serialize;
+use sezzlee_runtime::support::{check_scope, is_quotable};
 
-use crate::access::{
-    challenge::is_quotable,
-    scopes::{FirstScopes, check_scope},
-};
+use crate::access::scopes::FirstScopes;
 
 pub(crate) const WELL_KNOWN: &str = "/.well-known/oauth-protected-resource";
 

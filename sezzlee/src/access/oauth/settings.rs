@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use axum::{BoxError, http::HeaderMap};
 use reqwest::Url;
-use sezzlee_runtime::Caller;
+use sezzlee_runtime::{Caller, support::is_quotable};
 
 use super::{
     discovery::{Issuer, is_protected},
@@ -35,6 +35,7 @@ pub struct OAuth {
     resource: String,
     audiences: Vec<String>,
     scopes: Vec<String>,
+    scope_prefix: String,
     /// Clones share it, and with it the keys and the verified tokens.
     verifier: Arc<OnceLock<Result<Arc<Verifier>, String>>>,
 }
@@ -49,6 +50,7 @@ impl OAuth {
             resource: resource.into(),
             audiences: Vec::new(),
             scopes: Vec::new(),
+            scope_prefix: String::new(),
             verifier: Arc::default(),
         }
     }
@@ -75,6 +77,13 @@ impl OAuth {
     /// ```
     pub fn scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.scopes = scopes.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// For a provider, such as Entra ID, that is asked for `api://orders/read` and writes `read` in
+    /// the token. Tools name the short form, and clients are told it behind this prefix.
+    pub fn scope_prefix(mut self, prefix: impl Into<String>) -> Self {
+        self.scope_prefix = prefix.into();
         self
     }
 
@@ -115,6 +124,9 @@ impl OAuth {
                 self.resource
             ));
         }
+        if !is_quotable(&self.scope_prefix) {
+            return Err(format!("{:?} cannot begin a scope", self.scope_prefix));
+        }
         if self.audiences.iter().any(String::is_empty) {
             return Err("an audience is empty".into());
         }
@@ -151,6 +163,12 @@ impl ServerBuilder {
             let message = "it takes the place of `.authenticate(..)` and `.resource_metadata(..)`; to keep those, call `OAuth::caller` from your own function";
             return self.note("oauth", Err(message.into()));
         }
+        #[cfg(feature = "a2a")]
+        if self.a2a.as_ref().is_some_and(crate::A2a::takes_api_key) {
+            let message = "it checks no API key, which `A2a::api_key_header` promises; write `.authenticate(..)`, and call `OAuth::caller` there";
+            return self.note("oauth", Err(message.into()));
+        }
+        self.access.scope_prefix.clone_from(&oauth.scope_prefix);
         let metadata = ResourceMetadata::new(&oauth.resource, &oauth.issuer).scopes(&oauth.scopes);
         let verifier = metadata.check(&self.path).and_then(|()| Ok(oauth.verifier()?));
         match verifier {

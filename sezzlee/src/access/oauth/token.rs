@@ -55,7 +55,7 @@ impl Token {
         issuer: &str,
     ) -> Result<Self, Flaw> {
         let mut validation = Validation::new(header.alg);
-        validation.set_required_spec_claims(&["aud", "exp"]);
+        validation.set_required_spec_claims(&["exp"]);
         validation.validate_aud = false;
         validation.validate_nbf = true;
         validation.leeway = CLOCK_SKEW_SECONDS;
@@ -68,7 +68,7 @@ impl Token {
                 ErrorKind::InvalidSignature => continue,
                 ErrorKind::ExpiredSignature => EXPIRED,
                 ErrorKind::ImmatureSignature => Flaw::Invalid("it is not valid yet"),
-                ErrorKind::MissingRequiredClaim(_) => Flaw::Invalid("it lacks `aud` or `exp`"),
+                ErrorKind::MissingRequiredClaim(_) => Flaw::Invalid("it lacks `exp`"),
                 _ => Flaw::Invalid("it is malformed"),
             });
         }
@@ -98,8 +98,13 @@ impl Token {
             // An ID token needs no mark. Its audience is a client's id, which at some providers
             // names the API too.
             if !describes_a_grant(&claims, &audiences) {
-                audiences.retain(|audience| audience.contains(':'));
+                audiences.retain(|audience| is_uri(audience));
             }
+        }
+        if audiences.is_empty() {
+            return Err(Flaw::Invalid(
+                "it lacks `aud`, or has only its client's id there and no scopes",
+            ));
         }
         let expires = claims.get("exp").and_then(Value::as_f64).unwrap_or_default() as u64;
 
@@ -140,11 +145,20 @@ fn describes_a_grant(claims: &Claims, audiences: &[String]) -> bool {
 }
 
 fn audiences_of(claims: &Claims) -> Vec<String> {
+    // Cognito names only the client. An id that is no URI can match only an audience that was set.
+    if !claims.contains_key("aud") && text_of(claims, "token_use") == Some("access") {
+        let client = text_of(claims, "client_id").filter(|client| !is_uri(client));
+        return client.map(str::to_owned).into_iter().collect();
+    }
     let values = match claims.get("aud") {
         Some(Value::Array(values)) => values.as_slice(),
         value => value.map(std::slice::from_ref).unwrap_or_default(),
     };
     values.iter().filter_map(Value::as_str).map(str::to_owned).collect()
+}
+
+fn is_uri(audience: &str) -> bool {
+    audience.contains(':')
 }
 
 fn text_of<'a>(claims: &'a Claims, name: &str) -> Option<&'a str> {

@@ -100,8 +100,10 @@ impl Verifier {
         let keys = self.keys.current().await?;
         let mut verdict = Token::verify(text, &header, &keys, issuer);
         if matches!(verdict, Err(Flaw::UnknownKey)) && keys.fetched <= arrived {
-            let keys = self.keys.search(&keys).await?;
-            verdict = Token::verify(text, &header, &keys, issuer);
+            let newer = self.keys.search(&keys).await?;
+            if !Arc::ptr_eq(&newer, &keys) {
+                verdict = Token::verify(text, &header, &newer, issuer);
+            }
         }
         let verdict = verdict.map(Arc::new);
         if let Ok(token) = &verdict {

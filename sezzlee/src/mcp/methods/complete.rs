@@ -7,10 +7,10 @@ use sezzlee_runtime::{ErrorCode, Tool, ToolKind, errors::Failure};
 
 use super::{
     call::{CallContext, unknown_prompt},
-    render::{error_of, resource_not_found},
+    render::{refusal_of, resource_not_found},
 };
 use crate::{
-    access::challenge::Denial,
+    access::Work,
     jsonrpc::Error,
     mcp::{
         Mcp,
@@ -50,7 +50,7 @@ impl Mcp {
 
         typed.caller = requester.caller.clone();
         let suggesting = async {
-            toolbox.access.throttle(requester)?;
+            toolbox.access.throttle(Work::New, requester)?;
             toolbox.access.authorize(view, requester)?;
             let Some(_slot) = toolbox.invoker.capacity().calls.take(requester.party, 1) else {
                 return Err(Failure::new(ErrorCode::RateLimited, "Too many calls are in flight.")
@@ -60,11 +60,7 @@ impl Mcp {
         };
         let values = match suggesting.await {
             Ok(values) => values,
-            Err(failure) => {
-                let mut refusal = Outbound::new(error_of(&failure).to_response(id));
-                refusal.denial = Denial::of(&failure);
-                return Ok(refusal);
-            }
+            Err(failure) => return Ok(refusal_of(&failure, id)),
         };
         let shown = &values[..values.len().min(MAX_SUGGESTIONS)];
         let suggestions = Suggestions {

@@ -13,8 +13,9 @@ use sezzlee_runtime::invoke::Lease;
 
 use super::{
     call::CallContext,
+    render::refusal_of,
     session_list::{SessionWatch, too_many},
-    watch::{Watcher, are_too_many, can_be_watched},
+    watch::{FirstRead, Watcher, are_too_many, can_be_watched, may_subscribe},
 };
 use crate::{
     access::Requester,
@@ -133,7 +134,7 @@ impl Mcp {
             _ => stream::empty().boxed(),
         };
         Ok(self
-            .changes(self.stream_slot(requester)?, lists, of_resources)
+            .changes(self.stream_slot(requester)?, requester, lists, of_resources)
             .map(|change| change.notice(None))
             .boxed())
     }
@@ -156,20 +157,24 @@ impl Mcp {
             return Err(Outbound::error(StatusCode::OK, id, &too_many()));
         }
         uris.retain(|uri| can_be_watched(&self.toolbox, uri, requester));
+        if !uris.is_empty() {
+            may_subscribe(&self.toolbox, &uris, requester)
+                .map_err(|failure| refusal_of(&failure, id))?;
+        }
         let slot = (self.stream_slot(requester))
             .map_err(|error| Outbound::error(StatusCode::SERVICE_UNAVAILABLE, id, &error))?;
         let of_resources = if uris.is_empty() {
             stream::empty().boxed()
         } else {
             let mut watcher = Box::new(Watcher::new(&self.toolbox, requester));
-            watcher.follow(&uris).await;
+            watcher.follow(&uris, FirstRead::Made).await;
             let next = |mut watcher: Box<Watcher>| async {
                 let index = watcher.changed().await;
                 Some((watcher.disclose(index).await, watcher))
             };
             stream::unfold(watcher, next).filter_map(ready).boxed()
         };
-        let changes = self.changes(slot, lists, of_resources);
+        let changes = self.changes(slot, requester, lists, of_resources);
 
         let meta = NoticeMeta { subscription: id };
         let notifications = Honoured { lists, resource_subscriptions: &uris };
@@ -221,10 +226,12 @@ impl Mcp {
         })
     }
 
-    /// Yields on each commit of the catalog and for each of `uris`, until shutdown.
+    /// Yields on each commit of the catalog and for each of `uris`, until shutdown or the end of
+    /// the requester's token.
     fn changes(
         &self,
         slot: Lease,
+        requester: &Requester,
         lists: Lists,
         uris: stream::BoxStream<'static, String>,
     ) -> impl Stream<Item = Change> + Send + use<> {
@@ -234,7 +241,9 @@ impl Mcp {
             Some(((), (commits, slot)))
         });
         let commits = commits.flat_map(move |()| stream::iter(lists.changes()));
-        stream::select(commits, uris.map(Change::Resource)).take_until(self.shutting_down())
+        stream::select(commits, uris.map(Change::Resource))
+            .take_until(self.shutting_down())
+            .take_until(Box::pin(requester.expired()))
     }
 }
 

@@ -15,7 +15,7 @@ use super::call::{Attempt, CallContext};
 use crate::{
     access::challenge::Denial,
     builtin,
-    jsonrpc::{self, Code, Error, splice::ObjectWriter, to_text},
+    jsonrpc::{self, Code, Error, Id, splice::ObjectWriter, to_text},
     mcp::{
         Mcp,
         wire::{
@@ -166,6 +166,13 @@ pub(in crate::mcp) fn error_of(failure: &Failure) -> Error {
         message.push_str(&format!(" {}: {}.", field.name, field.message.trim_end_matches('.')));
     }
     Error::new(code, message).with_data(failure)
+}
+
+/// A JSON-RPC error, which over HTTP may carry a challenge.
+pub(super) fn refusal_of(failure: &Failure, id: &Id<'_>) -> Outbound {
+    let mut refusal = Outbound::new(error_of(failure).to_response(id));
+    refusal.denial = Denial::of(failure);
+    refusal
 }
 
 impl Mcp {

@@ -15,8 +15,11 @@ use tokio::{
 
 use super::{
     call::CallContext,
-    render::{error_of, resource_not_found},
-    watch::{MAX_WATCHED, MAX_WATCHED_BYTES, Watcher, are_too_many, can_be_watched},
+    render::{error_of, refusal_of, resource_not_found},
+    watch::{
+        FirstRead, MAX_WATCHED, MAX_WATCHED_BYTES, Watcher, are_too_many, can_be_watched,
+        may_subscribe,
+    },
 };
 use crate::{
     access::Requester,
@@ -54,7 +57,9 @@ impl Mcp {
             ));
         };
         if is_wanted {
-            self.toolbox.access.throttle(requester).map_err(|failure| error_of(&failure))?;
+            if let Err(failure) = may_subscribe(&self.toolbox, &[uri], requester) {
+                return Ok(refusal_of(&failure, id));
+            }
             let (_, arguments) = self
                 .toolbox
                 .resource_at(uri, requester)
@@ -145,6 +150,7 @@ pub(super) struct SessionWatch {
     watcher: Watcher,
     uris: Vec<String>,
     list_changes: Listener,
+    is_opening: bool,
     is_list_stale: bool,
     renews_at: Instant,
 }
@@ -158,19 +164,29 @@ impl SessionWatch {
             watcher: Watcher::new(&mcp.toolbox, requester),
             uris: Vec::new(),
             list_changes: mcp.toolbox.invoker.signals().listen(session),
+            is_opening: true,
             is_list_stale: true,
             renews_at: Instant::now(),
         }
     }
 
+    /// What is added while the stream is open has been counted by its `resources/subscribe`.
+    async fn follow_list(&mut self) {
+        let is_opening = std::mem::take(&mut self.is_opening);
+        let Ok(Some(uris)) = self.mcp.subscriptions(self.session, &self.owner).await else {
+            return;
+        };
+        let is_resuming = is_opening && !uris.is_empty();
+        let first_read = if is_resuming { self.watcher.resume() } else { FirstRead::Made };
+        self.watcher.follow(&uris, first_read).await;
+        self.uris = uris;
+    }
+
     /// The URI of the next change.
     pub(super) async fn next(&mut self) -> String {
         loop {
-            if std::mem::take(&mut self.is_list_stale)
-                && let Ok(Some(uris)) = self.mcp.subscriptions(self.session, &self.owner).await
-            {
-                self.watcher.follow(&uris).await;
-                self.uris = uris;
+            if std::mem::take(&mut self.is_list_stale) {
+                self.follow_list().await;
             }
             let index = {
                 let (of_list, of_resource) =

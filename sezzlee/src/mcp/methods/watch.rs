@@ -9,13 +9,14 @@ use futures_util::future::select_all;
 use sezzlee_runtime::{
     ErrorCode,
     catalog::topic_of,
+    errors::Failure,
     invoke::{CallOptions, Outcome},
     store::Listener,
 };
 use tokio::time::{Instant, sleep_until};
 
 use crate::{
-    access::Requester,
+    access::{Requester, Work},
     front::{Toolbox, span::RpcRequest},
     jsonrpc::Id,
     mcp::wire::params::READ_RESOURCE,
@@ -31,6 +32,20 @@ const QUIET: Duration = Duration::from_secs(1);
 /// A resource that needs approval cannot be read in a subscriber's name.
 pub(super) fn can_be_watched(toolbox: &Toolbox, uri: &str, requester: &Requester) -> bool {
     matches!(toolbox.resource_at(uri, requester), Some((resource, Ok(_))) if !resource.needs_approval())
+}
+
+/// Refuses a request that lacks the scopes of any resource, so that its client can ask for them. It
+/// counts once against the rate limit.
+pub(super) fn may_subscribe(
+    toolbox: &Toolbox,
+    uris: &[impl AsRef<str>],
+    requester: &Requester,
+) -> Result<(), Failure> {
+    for (resource, _) in uris.iter().filter_map(|uri| toolbox.resource_at(uri.as_ref(), requester))
+    {
+        toolbox.access.authorize(resource, requester)?;
+    }
+    toolbox.access.throttle(Work::New, requester)
 }
 
 pub(super) fn are_too_many(uris: &[String]) -> bool {
@@ -49,6 +64,14 @@ struct Watched {
     was_readable: bool,
     /// Changes until then are told as one.
     quiet_until: Instant,
+}
+
+/// Whether a resource is read as soon as it is followed. Without that, its subscriber does not hear
+/// of a first change that removes it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum FirstRead {
+    Made,
+    Skipped,
 }
 
 #[derive(PartialEq, Eq)]
@@ -70,13 +93,13 @@ impl Watcher {
     }
 
     /// Follows these URIs from now on, and no others.
-    pub(super) async fn follow(&mut self, uris: &[String]) {
+    pub(super) async fn follow(&mut self, uris: &[String], first_read: FirstRead) {
         self.watched.retain(|watched| uris.contains(&watched.uri));
         for uri in uris {
             if self.watched.iter().all(|watched| watched.uri != *uri) {
                 let changes = self.toolbox.invoker.signals().listen(topic_of(uri));
-                let is_allowed = self.toolbox.access.throttle(&self.requester).is_ok();
-                let was_readable = is_allowed && self.probe(uri).await == Probe::Readable;
+                let was_readable =
+                    first_read == FirstRead::Made && self.probe(uri).await == Probe::Readable;
                 self.watched.push_back(Watched {
                     uri: uri.clone(),
                     changes,
@@ -84,6 +107,14 @@ impl Watcher {
                     quiet_until: Instant::now(),
                 });
             }
+        }
+    }
+
+    /// Counts a stream that takes up the subscriptions of an earlier one.
+    pub(super) fn resume(&self) -> FirstRead {
+        match self.toolbox.access.throttle(Work::New, &self.requester) {
+            Ok(()) => FirstRead::Made,
+            Err(_) => FirstRead::Skipped,
         }
     }
 
