@@ -29,3 +29,14 @@ expect "it gets a prompt" \
     "$(demo --method prompts/get --prompt-name order_update --prompt-args orderNumber=ORD-1002 |
         jq -r '.messages[0].content.resource.text')" \
     "4 of MUG-2, shipped"
+
+# Only its other command line completes. That holds its connection in a daemon, which lives in $HOME.
+connected() {
+    HOME=$SCRATCH MCP_INSPECTOR_SECRET_STORE=memory timeout 60 mcpdo --format json "$@"
+}
+connected connect "$DEMO_URL/mcp" --connection demo --header 'Authorization: Bearer alice' >/dev/null &&
+    values=$(connected prompts/complete --connection demo --complete-ref-type ref/prompt \
+        --complete-ref order_update --complete-arg-name tone --complete-arg-value fo | jq -c .values) ||
+    values=
+connected daemon stop >/dev/null
+expect "it completes an argument" "$values" '["formal"]'

@@ -176,8 +176,8 @@ run_node() {
 
 # inspect TARGET ARGUMENTS...: the MCP Inspector's command line, after need_node.
 inspect() {
-    # It keeps its settings under $HOME.
-    HOME=$SCRATCH timeout 60 mcp-inspector --cli "$@"
+    # It keeps its settings under $HOME, and its secrets in the keychain.
+    HOME=$SCRATCH MCP_INSPECTOR_SECRET_STORE=memory timeout 60 mcp-inspector --cli "$@"
 }
 
 # run_python SCRIPT ARGUMENTS...: runs a file of this folder with the packages of requirements.txt.
