@@ -7,11 +7,11 @@ mod faulty;
 mod peer;
 mod stored;
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 pub use app::with_members;
 use axum::serve::ListenerExt;
-use sezzlee::{A2a, BoxError, Caller, Listing, OAuth, RedisStore, ServerBuilder};
+use sezzlee::{A2a, BoxError, Caller, Limits, Listing, OAuth, RedisStore, ServerBuilder};
 use tokio::{io::AsyncReadExt, net::TcpListener};
 
 use crate::{
@@ -42,7 +42,9 @@ pub enum Kind {
     /// These two pass requests on to a server of the kind `Axum`.
     Gateway,
     Proxy,
-    /// Its store is at the URL in `REDIS_URL`.
+    /// It keeps a stored result only briefly, or its store would fill up.
+    Storing,
+    /// The same, with its store at the URL in `REDIS_URL`.
     Redis,
     /// It takes the token of the benchmark's issuer.
     Oauth,
@@ -71,6 +73,10 @@ pub async fn serve(kind: Kind, folder: Option<&Path>) -> Result<(), BoxError> {
     let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
 
     let generated = |count| with_members(move || data::generated_members(count, 0));
+    let storing = || {
+        let result_lifetime = Duration::from_secs(1);
+        generated(0).limits(Limits { result_lifetime, store_bytes: 1 << 30, ..Limits::default() })
+    };
     let needs_upstream = matches!(kind, Kind::Gateway | Kind::Proxy);
     let upstream = needs_upstream.then(|| ServerProcess::start(Kind::Axum, None)).transpose()?;
     let upstream = || upstream.as_ref().map(|server| server.address).ok_or("no upstream");
@@ -98,8 +104,9 @@ pub async fn serve(kind: Kind, folder: Option<&Path>) -> Result<(), BoxError> {
         Kind::Described => Served::Tools(described::in_process()),
         Kind::Gateway => Served::Tools(described::gateway(upstream()?)),
         Kind::Proxy => Served::Plain(described::proxy(upstream()?)),
+        Kind::Storing => Served::Tools(storing()),
         Kind::Redis => {
-            Served::Tools(generated(0).store(RedisStore::connect(std::env::var(REDIS_URL)?).await?))
+            Served::Tools(storing().store(RedisStore::connect(std::env::var(REDIS_URL)?).await?))
         }
         Kind::Oauth => {
             Served::Tools(generated(0).oauth(OAuth::new(std::env::var(ISSUER_URL)?, RESOURCE)))

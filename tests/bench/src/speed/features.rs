@@ -9,6 +9,7 @@ use crate::{
     issuer::ISSUER,
     servers::Kind::{
         Described, Gateway, Oauth, Proxy, Redis, Rmcp, RmcpStdio, Sezzlee, Sezzlee10000, Stdio,
+        Storing,
     },
     tickets::{BACKLOG, Tickets},
     work::{NewOrder, REPORT, Rows},
@@ -96,7 +97,7 @@ fn stored() -> Vec<Case> {
         call("read_result", &json!({ "handle": first_text(notice)["handle"], "select": select }))
     };
     let in_memory = "100 KB result: stored and read";
-    let cases = [(in_memory, RESULT, Sezzlee), ("100 KB result: through Redis", in_memory, Redis)];
+    let cases = [(in_memory, RESULT, Storing), ("100 KB result: through Redis", in_memory, Redis)];
     let case = |(name, against, server)| {
         let has_row = in_text("/body/0", &json!(*REPORT)["rows"][400]);
         Case {
