@@ -146,7 +146,7 @@ pub use sezzlee_macros::prompt;
 ///
 /// The variables of its URI are the handler's arguments: `{id}`, `{+path}` for one that may hold
 /// slashes, and `{?a,b}` at the end. It has [`tool`]'s keys for naming, routing, hiding and limits,
-/// and `media_type = "text/markdown"`. Beside a `tool`, it keeps back all that the tool does.
+/// and `media_type = "text/markdown"`. Beside a `tool`, it inherits that tool's restrictions.
 ///
 /// ```standalone_crate
 /// use axum::extract::Path;

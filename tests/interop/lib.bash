@@ -192,13 +192,17 @@ install_python_packages() {
     "$WORK/python/bin/pip" install --quiet --disable-pip-version-check -r "$HERE/requirements.txt"
 }
 
-# unpack_debian PACKAGE...: unpacks them, and what they lack here, into $DEBIAN. Installing a
-# server's package would start a system service.
+# unpack_debian PACKAGE...: unpacks them, and what they lack here, into $DEBIAN, and puts them on
+# PATH. Installing a server's package would start a system service.
 unpack_debian() {
     local archives=$WORK/debs-$1 archive
     once "debs-$1" "$* $(cksum </var/lib/dpkg/status)" download_debian "$archives" "$@"
     DEBIAN=$SCRATCH/debian
     for archive in "$archives"/*.deb; do dpkg-deb --extract "$archive" "$DEBIAN"; done
+    local libraries=("$DEBIAN"/{usr/,}lib/"$(uname -m)"-linux-gnu)
+    LD_LIBRARY_PATH=$(IFS=: && echo "${libraries[*]}")${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    export LD_LIBRARY_PATH
+    PATH=$DEBIAN/usr/sbin:$DEBIAN/usr/bin:$PATH
 }
 
 download_debian() {

@@ -53,7 +53,12 @@ expect "the README's program answers" \
         jq -r '.content[0].text')" \
     42
 
+unpack_debian redis-server
+redis=$(free_port)
+start redis "$redis" redis-server --bind 127.0.0.1 --port "$redis" --save '' --dir "$SCRATCH"
+
 mkdir "$SCRATCH/tickets"
 cp "$ROOT/Cargo.lock" "$SCRATCH/tickets"
 cd "$SCRATCH/tickets"
-timeout 1500 python3 "$HERE/walkthrough.py" "$ROOT/docs/walkthrough.md" "$source" "$(free_port)" "$BIN/tickets"
+timeout 1500 python3 "$HERE/walkthrough.py" "$ROOT/docs/walkthrough.md" "$source" "$BIN/tickets" \
+    "$(free_port)" "$(free_port)" "redis://127.0.0.1:$redis"

@@ -6,11 +6,8 @@ need_node
 build -p demo -p agent-client
 # Debian has one version of PostgreSQL, whose number is in the names of its packages.
 unpack_debian nginx '^postgresql-(client-)?[0-9]+$' redis-server redis-tools
-libraries=("$DEBIAN"/{usr/,}lib/"$(uname -m)"-linux-gnu)
-LD_LIBRARY_PATH=$(IFS=: && echo "${libraries[*]}")${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-export LD_LIBRARY_PATH
 versions=("$DEBIAN"/usr/lib/postgresql/*)
-PATH=${versions[-1]}/bin:$DEBIAN/usr/sbin:$DEBIAN/usr/bin:$PATH
+PATH=${versions[-1]}/bin:$PATH
 
 # PostgreSQL refuses to run as root.
 unprivileged=(env --chdir="$SCRATCH")

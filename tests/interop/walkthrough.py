@@ -1,10 +1,11 @@
 """Follows docs/walkthrough.md in the current folder, as its reader would.
 
-usage: walkthrough.py PAGE SOURCE PORT PROGRAM
+usage: walkthrough.py PAGE SOURCE PROGRAM PORT OTHER_PORT REDIS_URL
 
 SOURCE stands for the page's `git = ".."`, and PROGRAM is what `cargo build` makes. A block after
 `<!-- file: PATH -->` is that file, or a change to it. One after `<!-- run -->` is run against the
-current program, and the next block is its output, in which `…` stands for anything.
+current program, and the next block is its output, in which `…` stands for anything. One after
+`<!-- run on replicas -->` is run against two of the program, on Redis.
 """
 
 import os
@@ -13,10 +14,11 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-PAGE, SOURCE, PORT, PROGRAM = sys.argv[1:]
-BLOCK = re.compile(r"(?:<!-- (file: \S+|run) -->\n)?```(\w+)\n(.*?)```", re.S)
+PAGE, SOURCE, PROGRAM, PORT, OTHER_PORT, REDIS_URL = sys.argv[1:]
+BLOCK = re.compile(r"(?:<!-- (file: \S+|run|run on replicas) -->\n)?```(\w+)\n(.*?)```", re.S)
 
 
 def patched(text, diff):
@@ -28,27 +30,38 @@ def patched(text, diff):
     return text
 
 
-def run_against_server(commands):
-    subprocess.run(["cargo", "build", "--quiet"], check=True)
-    server = subprocess.Popen([PROGRAM])
+@contextmanager
+def serving(**settings):
+    server = subprocess.Popen([PROGRAM], env={**os.environ, **settings})
     try:
-        while socket.socket().connect_ex(("127.0.0.1", int(PORT))) != 0:
+        while socket.socket().connect_ex(("127.0.0.1", int(settings["PORT"]))) != 0:
             assert server.poll() is None, "the server ended"
             time.sleep(0.05)
-        return subprocess.run(["bash", "-ec", commands], check=True, stdout=subprocess.PIPE, text=True).stdout
+        yield
     finally:
         server.kill()
         server.wait()
 
 
+def run_against_servers(commands, on_replicas):
+    subprocess.run(["cargo", "build", "--quiet"], check=True)
+    replicas = [serving(PORT=port, REDIS_URL=REDIS_URL) for port in (PORT, OTHER_PORT)]
+    with ExitStack() as running:
+        for server in replicas if on_replicas else [serving(PORT=PORT)]:
+            running.enter_context(server)
+        return subprocess.run(["bash", "-ec", commands], check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
 def main():
     os.environ.pop("REDIS_URL", None)
-    page = Path(PAGE).read_text().replace(":3000", f":{PORT}").replace('git = "<URL of this repository>"', SOURCE)
+    ports = {"3000": PORT, "3001": OTHER_PORT}
+    page = re.sub(r"\b300[01]\b", lambda port: ports[port[0]], Path(PAGE).read_text())
+    page = page.replace('git = "<URL of this repository>"', SOURCE)
     blocks, functions = BLOCK.finditer(page), ""
     for block in blocks:
         mark, language, text = block.groups()
-        if mark == "run":
-            output = run_against_server(functions + text).strip()
+        if mark in ("run", "run on replicas"):
+            output = run_against_servers(functions + text, mark != "run").strip()
             functions += "".join(re.findall(r"^\w+\(\) \{.*?^\}\n", text, re.S | re.M))
             shown = next(blocks).group(3).strip()
             assert re.fullmatch(".*".join(map(re.escape, shown.split("…"))), output, re.S), f"{text}\ngives\n{output}"

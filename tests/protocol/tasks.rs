@@ -327,3 +327,18 @@ async fn a_handler_that_blocks_still_gets_its_task_and_its_cancellation() {
     task.cancel().await.unwrap();
     assert_eq!(task.result().await.unwrap().text(), "told");
 }
+
+#[tokio::test]
+async fn the_time_of_a_tasks_last_update_never_goes_back() {
+    let site = serve(builder(&App::new())).await;
+    let send = async |method, mut params: Value| {
+        params["_meta"]["io.modelcontextprotocol/clientCapabilities"] =
+            json!({ "extensions": { "io.modelcontextprotocol/tasks": {} } });
+        site.mcp(STATELESS, method, params).bearer_auth("token-ann").answer().await.result().clone()
+    };
+    let created = send("tools/call", json!({ "name": "job", "arguments": script("plain") })).await;
+    let polled = send("tasks/get", json!({ "taskId": created["taskId"] })).await;
+    assert!(
+        created["lastUpdatedAt"].as_str().unwrap() <= polled["lastUpdatedAt"].as_str().unwrap()
+    );
+}

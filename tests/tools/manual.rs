@@ -109,6 +109,17 @@ async fn form(subject: impl Subject, tool: &str) -> Value {
     declining(subject, tool, "{}").await.0.form.unwrap()
 }
 
+async fn first_refusal(subject: impl Subject, tool: &str) -> String {
+    let client = client(subject).await;
+    for _ in 0..1000 {
+        let result = client.call(tool, raw("{}")).await.unwrap();
+        if result.is_error() {
+            return result.text().to_owned();
+        }
+    }
+    panic!("no call was refused")
+}
+
 async fn resource(subject: impl Subject, uri: &str) -> Value {
     client(subject).await.read_resource(uri).await.unwrap().into()
 }

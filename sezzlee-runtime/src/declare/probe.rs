@@ -102,7 +102,7 @@ impl<T: axum_extra::routing::TypedPath + JsonSchema> Probe<T> {
     message = "`{Self}` is part of a tool, so it needs a JSON Schema",
     label = "`{Self}` does not implement `JsonSchema`",
     note = "add `#[derive(schemars::JsonSchema)]` to it, or to the type inside it that lacks it",
-    note = "sezzlee needs the trait of schemars 1; a derive of schemars 0.8 does not count. With 0.8, use the key `openapi`",
+    note = "sezzlee needs the trait of schemars 1; a derive of schemars 0.8 does not count. If the app has an OpenAPI document, use the key `openapi`",
     note = "for another crate's type, turn on its feature of schemars (`uuid1`, `chrono04`), or name a stand-in with `path = T`, `query = T` or `body = T`"
 )]
 pub trait HasSchema {

@@ -54,7 +54,7 @@ impl Routes {
                 format!(
                     "the router has no route to `{}`. The usual causes: a leftover `axum::routing::get` or `axum::Router` \
                      where sezzlee's is needed, or `handler.layer(..)`. Use `sezzlee::routing`, or write \
-                     `route = \"METHOD /path\"`; `.allow_unrouted_tools()` leaves such tools out",
+                     `route = \"METHOD /path\"`, or `openapi` if the server has a document; `.allow_unrouted_tools()` leaves such tools out",
                     spec.owner
                 ),
             )),

@@ -82,7 +82,7 @@ fn store_error(error: RedisError) -> StoreError {
     if error.code() == Some("OOM") {
         StoreError::Full
     } else {
-        StoreError::Unavailable(error.into())
+        StoreError::Unavailable(format!("Redis: {error}").into())
     }
 }
 

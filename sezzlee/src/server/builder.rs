@@ -114,6 +114,28 @@ impl ServerBuilder {
     /// [`allow_anonymous`](Self::allow_anonymous) is set; give that for a bad token too. `Err` means
     /// that the check itself failed, and is HTTP 503. The router's own authorization still runs on
     /// every call.
+    ///
+    /// An `async` closure that captures state is no `Fn`, so clone the state into a block:
+    ///
+    /// ```
+    /// # use std::{collections::HashMap, sync::Arc};
+    /// # use sezzlee::{Caller, testing::Client};
+    /// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
+    /// # let builder = sezzlee::Server::builder(sezzlee::Router::new()).allow_unrouted_tools();
+    /// let users = Arc::new(HashMap::from([("key-1", "ada")]));
+    /// let builder = builder.authenticate(move |request| {
+    ///     let users = Arc::clone(&users);
+    ///     async move {
+    ///         let key = request.headers.get("x-api-key").and_then(|key| key.to_str().ok());
+    ///         Ok(key.and_then(|key| users.get(key)).map(Caller::new))
+    ///     }
+    /// });
+    ///
+    /// let client = Client::new(&builder.build().await?);
+    /// assert_eq!(client.list().await.unwrap_err().status(), 401);
+    /// assert!(client.header("x-api-key", "key-1").list().await.is_ok());
+    /// # Ok(()) }
+    /// ```
     pub fn authenticate<F>(
         mut self,
         authenticate: impl Fn(Parts) -> F + Send + Sync + 'static,

@@ -142,7 +142,9 @@ impl Task {
         let mcp = &self.call.mcp;
         Outbound::new(jsonrpc::spliced_response(&self.call.id, |result| {
             mcp.results.begin(result, "task");
-            self.record(State::Working).write(result, self.key, mcp.toolbox.limits.result_lifetime);
+            // No later than the stored record, which the next `tasks/get` shows.
+            let record = Record { updated_at: self.created_at, ..self.record(State::Working) };
+            record.write(result, self.key, mcp.toolbox.limits.result_lifetime);
         }))
     }
 
