@@ -1,6 +1,10 @@
 //! Gathering a server's specs from the attributes, the builder and its documents.
 
+use std::sync::Arc;
+
 use super::Settings;
+#[cfg(feature = "openapi")]
+use crate::openapi::{self, Documents, Operations};
 use crate::{
     declare::declared_specs,
     errors::{Diagnostic, DiagnosticCode::ArgumentUnresolved},
@@ -22,18 +26,28 @@ impl Specs {
     pub fn gather(settings: &mut Settings, mistakes: &mut Vec<Diagnostic>) -> Self {
         let all = declared_specs().chain(std::mem::take(&mut settings.specs)).collect();
         let mut specs = Self { all, warnings: Vec::new(), routes: Vec::new() };
+
+        // Each of these borrows from the one before it.
+        #[cfg(feature = "openapi")]
+        let Documents { texts, selections } = std::mem::take(&mut settings.documents);
+        #[cfg(feature = "openapi")]
+        let parsed = openapi::parse(&texts, mistakes);
+        #[cfg(feature = "openapi")]
+        let operations = Operations::list(&parsed, mistakes);
         #[cfg(feature = "openapi")]
         {
-            let documents = std::mem::take(&mut settings.documents);
-            let imported =
-                documents.import(&mut specs.all, &settings.server_wide, &settings.publishing);
-            mistakes.extend(imported.mistakes);
-            (specs.warnings, specs.routes) = (imported.warnings, imported.routes);
+            specs.all.extend(operations.select(selections, mistakes));
+            specs.warnings.extend(operations.warnings());
+            specs.routes.extend(operations.routes());
         }
-        #[cfg(not(feature = "openapi"))]
+
         for spec in &mut specs.all {
             settings.server_wide.apply_to(spec);
         }
+        // Only now: what a spec hides and fills decides what is read of its operation.
+        #[cfg(feature = "openapi")]
+        operations.lower_into(&mut specs.all, &settings.publishing);
+
         specs.routes.extend(specs.all.iter().filter_map(|spec| spec.route.clone()));
         // The linker's order differs between builds, and replicas must agree.
         specs
@@ -44,10 +58,7 @@ impl Specs {
 }
 
 /// A mistake for each name of the builder's that no tool has, and that so protects nothing.
-pub(super) fn unmatched_by_all(
-    names: &ServerWide,
-    tools: &[std::sync::Arc<Tool>],
-) -> Vec<Diagnostic> {
+pub(super) fn unmatched_by_all(names: &ServerWide, tools: &[Arc<Tool>]) -> Vec<Diagnostic> {
     // A tool that names it itself has it, or has said that it is untyped.
     let lacks_input = |tool: &Tool, name: &String| {
         tool.unmatched.contains(name) && tool.endpoint.spec.may_lack(name)

@@ -32,7 +32,7 @@ use crate::{
         Mistake,
     },
     json::Parsed,
-    spec::{OperationName, ServerWide, ToolSpec},
+    spec::{OperationName, ToolSpec},
     tool::Publishing,
 };
 
@@ -41,17 +41,8 @@ type Select = Box<dyn FnMut(&Operation) -> Option<ToolSpec> + Send>;
 /// A server's documents, and the functions that select operations from them.
 #[derive(Default)]
 pub struct Documents {
-    texts: Vec<String>,
-    selections: Vec<Select>,
-}
-
-/// What the documents say beyond the specs.
-#[derive(Default)]
-pub(crate) struct Imported {
-    /// Every method and path, whether or not a tool is on it.
-    pub(crate) routes: Vec<String>,
-    pub(crate) mistakes: Vec<Diagnostic>,
-    pub(crate) warnings: Vec<Diagnostic>,
+    pub(crate) texts: Vec<String>,
+    pub(crate) selections: Vec<Select>,
 }
 
 impl Documents {
@@ -71,102 +62,66 @@ impl Documents {
     pub fn select(&mut self, select: impl FnMut(&Operation) -> Option<ToolSpec> + Send + 'static) {
         self.selections.push(Box::new(select));
     }
-
-    /// Adds the selected specs, and gives each spec that names an operation its interface.
-    pub(crate) fn import(
-        mut self,
-        specs: &mut Vec<ToolSpec>,
-        server_wide: &ServerWide,
-        publishing: &Publishing,
-    ) -> Imported {
-        let mut imported = Imported::default();
-        let mut refuse = |cause: String| {
-            imported.mistakes.push(
-                Mistake::new(InvalidSetting, format!("the document cannot be used: {cause}"))
-                    .about("openapi"),
-            );
-        };
-        let parsed = self.texts.iter().map(|text| Parsed::new(text, MAX_NESTING));
-        let parsed: Vec<Parsed<'_>> = parsed
-            .filter_map(|parsed| {
-                parsed
-                    .map_err(|error| {
-                        refuse(format!("it is {error}; for YAML, pass the parsed value"))
-                    })
-                    .ok()
-            })
-            .collect();
-        let sources: Vec<Source<'_>> = parsed
-            .iter()
-            .filter_map(|parsed| Source::new(parsed).map_err(&mut refuse).ok())
-            .collect();
-        if self.texts.is_empty() && !self.selections.is_empty() {
-            let message = "there is no document to select from; add `.openapi(&document)`";
-            imported.mistakes.push(Mistake::new(InvalidSetting, message).about("operations"));
-        }
-
-        let mut operations = Operations::default();
-        for (document, source) in sources.iter().enumerate() {
-            let (listed, unreadable) = operation::list(source);
-            operations.all.extend(listed.into_iter().map(|listed| (document, listed)));
-            for (path, cause) in unreadable {
-                imported.warnings.push(Mistake::new(OperationLeftOut, cause).about(&path));
-                imported.routes.push(format!("* {path}"));
-            }
-        }
-        operations.name_and_index();
-        imported.routes.extend(operations.all.iter().map(|(_, listed)| listed.operation.route()));
-
-        specs.extend(operations.select(&mut self.selections, &mut imported.mistakes));
-        // What a spec hides and fills decides what is read of its operation.
-        specs.iter_mut().for_each(|spec| server_wide.apply_to(spec));
-        let mut wanted: Vec<Vec<(&mut ToolSpec, &Listed<'_>)>> =
-            sources.iter().map(|_| Vec::new()).collect();
-        // Without any document, a spec stays as it is, and is told so when it is built.
-        let specs = if self.texts.is_empty() { &mut [][..] } else { &mut specs[..] };
-        for spec in specs {
-            match operations.find(spec) {
-                Some(Ok((document, listed))) => wanted[*document].push((spec, listed)),
-                Some(Err(mistake)) => spec.interface = Some(Err(mistake)),
-                None => {}
-            }
-        }
-        for (source, wanted) in sources.iter().zip(wanted) {
-            lower_all(source, wanted, publishing);
-        }
-        imported
-    }
 }
 
-fn lower_all<'a>(
-    source: &Source<'a>,
-    wanted: Vec<(&mut ToolSpec, &Listed<'a>)>,
-    publishing: &Publishing,
-) {
-    let lookup = |reference: &str| source::to_value(source.target_of(reference)?);
-    let mut lowering = Lowering::new(source, &lookup, publishing);
-    let lowered: Vec<_> =
-        wanted.into_iter().map(|(spec, listed)| (lowering.operation(spec, listed), spec)).collect();
-    for (interface, spec) in lowered {
-        spec.interface = Some(match interface {
-            Ok(interface) => Ok(Arc::new(lowering.with_definitions(interface))),
-            Err(cause) => Err(Mistake::new(
-                OperationUnresolved,
-                format!("its operation cannot be a tool: {cause}"),
-            )),
-        });
+/// Has `None` for a text that is not JSON.
+pub(crate) fn parse<'a>(
+    texts: &'a [String],
+    mistakes: &mut Vec<Diagnostic>,
+) -> Vec<Option<Parsed<'a>>> {
+    let mut documents = Vec::new();
+    for text in texts {
+        let parsed = Parsed::new(text, MAX_NESTING);
+        if let Err(error) = &parsed {
+            mistakes.push(unusable(&format!("it is {error}; for YAML, pass the parsed value")));
+        }
+        documents.push(parsed.ok());
     }
+    documents
 }
 
-/// The operations of all the documents, each with its document's index.
+fn unusable(cause: &str) -> Diagnostic {
+    Mistake::new(InvalidSetting, format!("the document cannot be used: {cause}")).about("openapi")
+}
+
+/// The operations of all the documents.
 #[derive(Default)]
-struct Operations<'a> {
+pub(crate) struct Operations<'a> {
+    /// Whether the server was given any document, even one that cannot be used.
+    has_documents: bool,
+    sources: Vec<Source<'a>>,
+    /// Each with its document's index.
     all: Vec<(usize, Listed<'a>)>,
+    /// The paths that cannot be read, each with the cause.
+    unreadable: Vec<(String, String)>,
     by_id: HashMap<String, Vec<usize>>,
     by_route: HashMap<String, Vec<usize>>,
 }
 
 impl<'a> Operations<'a> {
+    pub(crate) fn list(
+        documents: &'a [Option<Parsed<'a>>],
+        mistakes: &mut Vec<Diagnostic>,
+    ) -> Self {
+        let mut operations = Self { has_documents: !documents.is_empty(), ..Self::default() };
+        for parsed in documents.iter().flatten() {
+            match Source::new(parsed) {
+                Ok(source) => operations.add(source),
+                Err(cause) => mistakes.push(unusable(&cause)),
+            }
+        }
+        operations.name_and_index();
+        operations
+    }
+
+    fn add(&mut self, source: Source<'a>) {
+        let (listed, unreadable) = operation::list(&source);
+        let document = self.sources.len();
+        self.all.extend(listed.into_iter().map(|listed| (document, listed)));
+        self.unreadable.extend(unreadable);
+        self.sources.push(source);
+    }
+
     fn name_and_index(&mut self) {
         operation::name_tools(
             self.all.iter_mut().map(|(_, listed)| &mut listed.operation).collect(),
@@ -179,7 +134,25 @@ impl<'a> Operations<'a> {
         }
     }
 
-    fn select(&self, selections: &mut [Select], mistakes: &mut Vec<Diagnostic>) -> Vec<ToolSpec> {
+    /// Every method and path, whether or not a tool is on it.
+    pub(crate) fn routes(&self) -> impl Iterator<Item = String> {
+        let of_any_method = self.unreadable.iter().map(|(path, _)| format!("* {path}"));
+        of_any_method.chain(self.all.iter().map(|(_, listed)| listed.operation.route()))
+    }
+
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
+        self.unreadable.iter().map(|(path, cause)| Diagnostic::new(OperationLeftOut, path, cause))
+    }
+
+    pub(crate) fn select(
+        &self,
+        mut selections: Vec<Select>,
+        mistakes: &mut Vec<Diagnostic>,
+    ) -> Vec<ToolSpec> {
+        if !self.has_documents && !selections.is_empty() {
+            let message = "there is no document to select from; add `.openapi(&document)`";
+            mistakes.push(Mistake::new(InvalidSetting, message).about("operations"));
+        }
         let mut selected: Vec<ToolSpec> = Vec::new();
         for (_, Listed { operation, .. }) in &self.all {
             let first_own = selected.len();
@@ -193,6 +166,26 @@ impl<'a> Operations<'a> {
             }
         }
         selected
+    }
+
+    /// Gives each spec that names an operation its interface.
+    pub(crate) fn lower_into(&self, specs: &mut [ToolSpec], publishing: &Publishing) {
+        // Without any document, a spec stays as it is, and is told so when it is built.
+        if !self.has_documents {
+            return;
+        }
+        let mut wanted: Vec<Vec<(&mut ToolSpec, &Listed<'_>)>> =
+            self.sources.iter().map(|_| Vec::new()).collect();
+        for spec in specs {
+            match self.find(spec) {
+                Some(Ok((document, listed))) => wanted[*document].push((spec, listed)),
+                Some(Err(mistake)) => spec.interface = Some(Err(mistake)),
+                None => {}
+            }
+        }
+        for (source, wanted) in self.sources.iter().zip(wanted) {
+            lower_all(source, wanted, publishing);
+        }
     }
 
     /// Gives `None` for a spec that names no operation.
@@ -237,5 +230,25 @@ impl<'a> Operations<'a> {
                 Err(Mistake::new(OperationUnresolved, message))
             }
         })
+    }
+}
+
+fn lower_all<'a>(
+    source: &Source<'a>,
+    wanted: Vec<(&mut ToolSpec, &Listed<'a>)>,
+    publishing: &Publishing,
+) {
+    let lookup = |reference: &str| source::to_value(source.target_of(reference)?);
+    let mut lowering = Lowering::new(source, &lookup, publishing);
+    let lowered: Vec<_> =
+        wanted.into_iter().map(|(spec, listed)| (lowering.operation(spec, listed), spec)).collect();
+    for (interface, spec) in lowered {
+        spec.interface = Some(match interface {
+            Ok(interface) => Ok(Arc::new(lowering.with_definitions(interface))),
+            Err(cause) => Err(Mistake::new(
+                OperationUnresolved,
+                format!("its operation cannot be a tool: {cause}"),
+            )),
+        });
     }
 }
