@@ -22,15 +22,28 @@ impl RequestSchema {
         Self { parameters: endpoint.parameters.clone(), body }
     }
 
+    /// The parameters, and then the body if there is one.
+    pub(super) fn documents(&self) -> impl Iterator<Item = (Location, &Document)> {
+        let body = self.body.iter().map(|body| (Location::Body, &body.document));
+        self.parameters.iter().map(|(location, document)| (*location, document)).chain(body)
+    }
+
+    /// In the order of [`Self::documents`].
+    pub(super) fn documents_mut(&mut self) -> impl Iterator<Item = (Location, &mut Document)> {
+        let body = self.body.iter_mut().map(|body| (Location::Body, &mut body.document));
+        self.parameters.iter_mut().map(|(location, document)| (*location, document)).chain(body)
+    }
+
     /// An object with one field for each location.
     pub(super) fn as_document(&self) -> Document {
         let mut root = Node::default();
-        for (location, document) in &self.parameters {
+        for (location, document) in self.documents() {
             root.object_mut().put(location.name(), document.root.clone(), false);
         }
-        let Some(body) = &self.body else { return Document::of(root) };
-        root.object_mut().put(Location::Body.name(), body.document.root.clone(), false);
-        body.document.with_root(root)
+        match &self.body {
+            Some(body) => body.document.with_root(root),
+            None => Document::of(root),
+        }
     }
 }
 

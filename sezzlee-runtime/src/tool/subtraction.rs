@@ -22,9 +22,7 @@ impl RequestSchema {
         }
         let mut unmatched = Vec::new();
         for (name, fill) in spec.subtracted() {
-            // The server's names are refused by every tool, and otherwise touch only those that have them.
-            let is_passed_over = spec.may_lack(name) && !self.has(name);
-            if is_passed_over || !self.subtract_one(name, fill, spec)? {
+            if !self.subtract_one(name, fill, spec)? {
                 unmatched.push(name.to_owned());
             }
         }
@@ -34,22 +32,11 @@ impl RequestSchema {
         self.lift_nested_slots(spec)?;
         if !spec.unchecked_names {
             self.check_other_spellings(spec)?;
-            self.body
-                .iter()
-                .try_for_each(|body| flattened::check_optional_parts(&body.document))?;
+            if let Some(body) = &self.body {
+                flattened::check_optional_parts(&body.document)?;
+            }
         }
         Ok(unmatched)
-    }
-
-    fn has(&self, name: &str) -> bool {
-        let (path, body) =
-            (paths_of(name), self.body.iter().map(|body| (Location::Body, &body.document)));
-        let mut documents =
-            self.parameters.iter().map(|(location, document)| (*location, document)).chain(body);
-        documents.any(|(location, document)| {
-            schema::subtract(&mut document.clone(), &path, path.start_in(location.name()), None)
-                .found
-        })
     }
 
     /// Fails if the same field may still be sent: as `tenantId`, as `filter[tenant_id]`, or in XML.
@@ -57,12 +44,7 @@ impl RequestSchema {
         let described = spec.interface().and_then(|interface| interface.body.as_ref());
         let mut fields: Vec<&str> =
             described.iter().flat_map(|body| &body.fields_in_text).map(String::as_str).collect();
-        for document in self
-            .parameters
-            .iter()
-            .map(|(_, document)| document)
-            .chain(self.body.iter().map(|body| &body.document))
-        {
+        for (_, document) in self.documents() {
             document.each_node(|node| {
                 fields.extend(node.object().fields.iter().map(|(name, _)| name.as_str()))
             });
@@ -114,6 +96,7 @@ impl RequestSchema {
         Ok(())
     }
 
+    /// Says whether any schema had the name.
     fn subtract_one(
         &mut self,
         name: &str,
@@ -121,33 +104,51 @@ impl RequestSchema {
         spec: &ToolSpec,
     ) -> Result<bool, Mistake> {
         let path = paths_of(name);
-        let mut is_found = false;
-        let mut open_locations = Vec::new();
+        let mut outcomes = Vec::new();
+        for (location, document) in self.documents() {
+            let mut rest = document.clone();
+            let removal = schema::subtract(&mut rest, &path, path.start_in(location.name()), fill);
+            outcomes.push((rest, removal));
+        }
+        let is_found = outcomes.iter().any(|(_, removal)| removal.found);
+        // The server's names are refused by every tool, and otherwise touch only those that have them.
+        if !is_found && spec.may_lack(name) {
+            return Ok(false);
+        }
+
         let body_is_open = self.body.as_ref().map_or(Ok(false), Body::is_open)?;
-        let parameters =
-            self.parameters.iter_mut().map(|(location, document)| (*location, document));
-        let body = self.body.as_mut().map(|body| (Location::Body, &mut body.document));
-        for (location, document) in parameters.chain(body) {
+        let mut open_locations = Vec::new();
+        for ((location, document), (rest, mut removal)) in self.documents_mut().zip(outcomes) {
             let is_open = if location == Location::Body {
                 body_is_open
             } else {
                 document.root.object().is_declared_open()
             };
-            let has_own_slot = |document: &Document| {
-                document.root.object().fills.iter().any(|slot| Some(slot.fill) == fill)
-            };
-            let mut removal =
-                schema::subtract(document, &path, path.start_in(location.name()), fill);
+            let has_own_slot = rest.root.object().fills.iter().any(|slot| Some(slot.fill) == fill);
             let steps = steps_in(name, location);
-            if is_open && steps.is_some() && !has_own_slot(document) {
+            if is_open && steps.is_some() && !has_own_slot {
                 open_locations.push(location);
             }
             removal.from_open_object |= is_open && steps.is_some_and(|steps| steps.len() == 1);
             check_removal(&removal, name, fill, location, spec)?;
-            is_found |= removal.found;
+            *document = rest;
         }
+        if let Some(fill) = fill {
+            for location in self.undeclared_locations(name, is_found, open_locations, spec) {
+                self.add_slot(name, fill, location)?;
+            }
+        }
+        Ok(is_found)
+    }
 
-        let Some(fill) = fill else { return Ok(is_found) };
+    /// Where a fill is written though no schema there shows its field.
+    fn undeclared_locations(
+        &self,
+        name: &str,
+        is_found: bool,
+        open_locations: Vec<Location>,
+        spec: &ToolSpec,
+    ) -> Vec<Location> {
         // A member's schema says what agents may send, not all that its dispatcher reads.
         let is_of_source = spec
             .family
@@ -155,16 +156,15 @@ impl RequestSchema {
             .is_some_and(|family| matches!(family.members, MemberSource::Named(_)));
         if spec.unchecked_names && !open_locations.is_empty() {
             open_locations
-                .into_iter()
-                .try_for_each(|location| self.add_slot(name, fill, location))?;
         } else if !is_found && (spec.unchecked_names || is_of_source && self.body.is_some()) {
             let default = if self.body.is_some() { Location::Body } else { Location::Query };
             let named = [Location::Query, Location::Body]
                 .into_iter()
                 .find(|location| name.starts_with(&format!("{}.", location.name())));
-            self.add_slot(name, fill, named.unwrap_or(default))?;
+            vec![named.unwrap_or(default)]
+        } else {
+            Vec::new()
         }
-        Ok(is_found)
     }
 
     /// Has the server write a fill that no schema shows, from the root of `location`.
