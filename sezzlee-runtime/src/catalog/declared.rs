@@ -199,7 +199,7 @@ impl Declared {
 
     /// Several tools may share a route, but only one function can be there.
     fn claim_route(&mut self, endpoint: &Endpoint) -> Option<Mistake> {
-        let (handler, route) = (endpoint.spec.handler.as_ref()?, route_of(endpoint));
+        let (handler, route) = (endpoint.spec.handler.as_ref()?, endpoint.written_route());
         let (first, owner) = self
             .claims
             .entry(route.clone())
@@ -227,10 +227,6 @@ impl Declared {
         }
         owners
     }
-}
-
-fn route_of(endpoint: &Endpoint) -> String {
-    format!("{} {}", endpoint.method, endpoint.route.template)
 }
 
 /// The same for two routes that differ only in the names of their captures.

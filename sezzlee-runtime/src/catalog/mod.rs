@@ -24,7 +24,6 @@ use self::assemble::Assembler;
 use crate::{
     errors::{Diagnostic, ReloadError},
     family::{Member, Sources},
-    search::Embeddings,
     store::Signals,
     tool::Tool,
 };
@@ -61,7 +60,6 @@ struct Shared {
     assembler: Assembler,
     /// Held for a whole reload, which is what serialises them.
     sources: Arc<Mutex<Sources>>,
-    embeddings: Option<Arc<Embeddings>>,
     completers: Vec<Completer>,
     changed: watch::Sender<()>,
     /// Set once the server has its store.
@@ -150,7 +148,7 @@ impl Catalog {
 
     /// Waits until the embedder has been given every current tool, or has failed.
     pub async fn embedded(&self) {
-        if let Some(embeddings) = &self.0.embeddings {
+        if let Some(embeddings) = &self.0.assembler.embeddings {
             embeddings.embed_missing(self.tools()).await;
         }
     }

@@ -99,7 +99,7 @@ pub(super) async fn reload(shared: Arc<Shared>, commit: Commit) -> Result<Change
     }))
     .await;
 
-    if let Some(embeddings) = &shared.embeddings
+    if let Some(embeddings) = &shared.assembler.embeddings
         && outcome.is_ok()
     {
         embeddings.embed_missing_briefly(shared.current.load().tools.clone()).await;

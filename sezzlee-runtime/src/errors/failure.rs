@@ -214,7 +214,7 @@ impl Failure {
     }
 
     /// `validation_failed`, for one argument.
-    pub fn invalid_field(name: impl Into<String>, message: impl Into<String>) -> Self {
+    pub(crate) fn invalid_field(name: impl Into<String>, message: impl Into<String>) -> Self {
         Self::invalid_fields(vec![FieldError::new(name, message)])
     }
 
@@ -226,9 +226,8 @@ impl Failure {
         let detail = detail.to_string();
         tracing::error!(tool, reference, status = status.as_u16(), ?detail, "tool call failed");
         let mut failure = Self::new(ErrorCode::of_status(status), "Endpoint invocation failed.");
-        failure.status = Some(status.as_u16());
         failure.reference = Some(reference);
-        failure
+        failure.with_status(status)
     }
 
     /// Its size as an agent gets it.

@@ -26,9 +26,7 @@ use self::{
 use crate::{
     errors::{
         Diagnostic,
-        DiagnosticCode::{
-            InvalidSetting, NameCollision, OperationLeftOut, OperationUnresolved, ToolNotRouted,
-        },
+        DiagnosticCode::{InvalidSetting, NameCollision, OperationLeftOut, OperationUnresolved},
         Mistake,
     },
     json::Parsed,
@@ -211,9 +209,7 @@ impl<'a> Operations<'a> {
         };
         Some(match found[..] {
             [only] => Ok(&self.all[only]),
-            [] => Err(Mistake::new(
-                // An attribute can be linked in without being meant for this server.
-                if spec.handler.is_some() { ToolNotRouted } else { OperationUnresolved },
+            [] => Err(spec.missing_operation(
                 format!(
                     "the OpenAPI document has no operation {sought}. Name one by its `operationId`, or by its method and \
                      path as the document writes them: `route = \"GET /orders/{{id}}\"`, `ToolSpec::operation(\"GET /orders/{{id}}\")`"

@@ -75,11 +75,7 @@ impl<'a> Lowering<'_, 'a> {
     fn is_argument(&self, location: Location, name: &str, spec: &ToolSpec) -> bool {
         let header = if location == Location::Cookie { "cookie" } else { name };
         let is_forwarded = matches!(location, Location::Header | Location::Cookie)
-            && self
-                .publishing
-                .forwarded_headers
-                .iter()
-                .any(|forwarded| header.eq_ignore_ascii_case(forwarded.as_str()));
+            && self.publishing.forwards(header);
         let is_ignored = location == Location::Header && name.eq_ignore_ascii_case("accept");
         is_filled(location, name, spec)
             || !(is_forwarded || is_ignored || self.credentials.include(location, name))

@@ -22,7 +22,7 @@ pub use subject::setting_of;
 /// How often one call may come back with questions.
 pub const MAX_ROUNDS: usize = 16;
 /// How many questions it may put at once.
-pub const MAX_QUESTIONS: usize = 16;
+pub(crate) const MAX_QUESTIONS: usize = 16;
 
 /// The size of a question's text, and of a filled form.
 pub(crate) const MESSAGE_BYTES: usize = 16_000;

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, timeout};
 
 use super::{Question, Replies, Reply, Transcript, ledger::Ledger};
 use crate::{
@@ -66,11 +66,8 @@ impl Questions {
 
     pub(crate) async fn open(&self, pending: Pending, owner: &Owner) -> Result<Inquiry, Failure> {
         let key = Key::random();
-        let limit = self.per_caller.saturating_mul(if owner.caller.is_some() {
-            1
-        } else {
-            CALLERS_AT_AN_ADDRESS
-        });
+        let callers = if owner.caller.is_some() { 1 } else { CALLERS_AT_AN_ADDRESS };
+        let limit = self.per_caller.saturating_mul(callers);
         if !self.ledger.add(owner.party, key, limit) {
             self.forget_closed(owner).await;
             if !self.ledger.add(owner.party, key, limit) {
@@ -166,7 +163,7 @@ impl Questions {
                 );
                 return Err(Failure::new(ErrorCode::Declined, message));
             }
-            _ = timeout_at(Instant::now() + time_left.min(RECHECK), signal.raised()).await;
+            _ = timeout(time_left.min(RECHECK), signal.raised()).await;
         }
         Ok(Replies { inquiry: Some(inquiry.key.to_string()), by_key })
     }

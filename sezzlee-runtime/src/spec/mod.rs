@@ -32,7 +32,13 @@ pub(crate) use interface::{Interface, OperationName, Style};
 pub(crate) use location::Location;
 pub use server_wide::ServerWide;
 
-use crate::{errors::Mistake, schema::SchemaFn};
+use crate::{
+    errors::{
+        DiagnosticCode::{OperationUnresolved, ToolNotRouted},
+        Mistake,
+    },
+    schema::SchemaFn,
+};
 
 /// A handler, as a router would know it.
 #[derive(Clone, PartialEq, Eq)]
@@ -180,6 +186,12 @@ impl ToolSpec {
 
     pub(crate) fn interface(&self) -> Option<&Interface> {
         self.interface.as_ref()?.as_deref().ok()
+    }
+
+    /// An attribute can be linked in without being meant for this server, so it counts as unrouted.
+    pub(crate) fn missing_operation(&self, message: impl Into<String>) -> Mistake {
+        let code = if self.handler.is_some() { ToolNotRouted } else { OperationUnresolved };
+        Mistake::new(code, message)
     }
 
     /// Whether it says of itself that something is to be kept from agents.

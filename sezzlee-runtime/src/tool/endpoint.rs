@@ -16,10 +16,7 @@ use super::{
 };
 use crate::{
     errors::{
-        DiagnosticCode::{
-            ArgumentUnresolved, BodyUnknown, FamilyMemberRejected, InvalidSetting,
-            OperationUnresolved, ToolNotRouted,
-        },
+        DiagnosticCode::{ArgumentUnresolved, BodyUnknown, FamilyMemberRejected, InvalidSetting},
         Mistake,
     },
     family::{KeyParameter, Variant, variants},
@@ -43,6 +40,12 @@ pub struct Publishing {
     pub mirror_keyword: Option<&'static str>,
     /// A person must approve the calls of each tool for which one of these holds.
     pub confirm_when: Vec<ToolRule>,
+}
+
+impl Publishing {
+    pub(crate) fn forwards(&self, header: &str) -> bool {
+        self.forwarded_headers.iter().any(|own| header.eq_ignore_ascii_case(own.as_str()))
+    }
 }
 
 type ToolRule = Arc<dyn Fn(&Tool) -> bool + Send + Sync>;
@@ -160,6 +163,11 @@ impl Endpoint {
         })
     }
 
+    /// Its method and path, as in `GET /orders/{id}`.
+    pub(crate) fn written_route(&self) -> String {
+        format!("{} {}", self.method, self.route.template)
+    }
+
     pub(crate) fn key(&self) -> Option<&KeyParameter> {
         match &self.bodies {
             Bodies::Members { key, .. } => Some(key),
@@ -203,8 +211,7 @@ fn keep<T>(outcome: Result<T, Mistake>, mistakes: &mut Vec<Mistake>) -> Option<T
 fn check_operation(spec: &ToolSpec) -> Result<(), Mistake> {
     match (&spec.operation, &spec.interface) {
         (_, Some(Err(mistake))) => Err(mistake.clone()),
-        (Some(_), None) => Err(Mistake::new(
-            if spec.handler.is_some() { ToolNotRouted } else { OperationUnresolved },
+        (Some(_), None) => Err(spec.missing_operation(
             "it is an OpenAPI operation, and the server has no document; turn on sezzlee's feature `openapi`, and add \
              `.openapi(&document)`",
         )),
@@ -362,13 +369,9 @@ fn check_headers(spec: &ToolSpec, publishing: &Publishing) -> Result<(), Mistake
             );
         }
     }
-    let cookie = spec.cookies.first().map(|_| "cookie");
+    let cookie = (!spec.cookies.is_empty()).then_some("cookie");
     for name in spec.headers.iter().map(String::as_str).chain(cookie) {
-        if publishing
-            .forwarded_headers
-            .iter()
-            .any(|forwarded| name.eq_ignore_ascii_case(forwarded.as_str()))
-        {
+        if publishing.forwards(name) {
             return refuse(
                 name,
                 "this header is forwarded from the agent's request, and an argument could override it; choose one",
