@@ -54,45 +54,28 @@ impl Declared {
         let mut declared = Self { warnings: specs.warnings, ..Self::default() };
         let (selected, named): (Vec<_>, Vec<_>) =
             specs.all.into_iter().partition(|spec| spec.is_selected);
+        let endpoint_of =
+            |spec| Endpoint::new(spec, routes, &settings.publishing, plans).map(Arc::new);
         for spec in named {
-            let name = subject_of(&spec);
-            let unknown_source = unknown_source(&spec, settings);
-            // Only an attribute can be linked in without being meant for this server.
-            let may_be_unrouted = settings.allow_unrouted_tools && spec.handler.is_some();
-            let mut found = match Endpoint::new(spec, routes, &settings.publishing, plans) {
-                Ok(endpoint) => declared.add(Arc::new(endpoint)),
-                Err(found) => found,
-            };
-            if may_be_unrouted
-                && let Some(unrouted) = found.pop_if(|mistake| mistake.code == ToolNotRouted)
-            {
-                declared.unrouted.push(Diagnostic::new(
-                    ToolNotRouted,
-                    &name,
-                    format!("left out: {}", unrouted.message),
-                ));
-                continue;
-            }
-            mistakes.extend(
-                found.into_iter().chain(unknown_source).map(|mistake| mistake.about(&name)),
-            );
+            mistakes.extend(declared.add_named(spec, settings, endpoint_of));
         }
         let mut owners = declared.check_names(&settings.reserved_names(), mistakes);
         for spec in selected {
             let subject = subject_of(&spec);
             let found = match unknown_source(&spec, settings) {
                 Some(mistake) => vec![mistake],
-                None => Endpoint::new(spec, routes, &settings.publishing, plans).map_or_else(
-                    |found| found,
-                    |endpoint| declared.add_selected(Arc::new(endpoint), &mut owners),
-                ),
+                None => match endpoint_of(spec) {
+                    Ok(endpoint) => declared.add_selected(endpoint, &mut owners),
+                    Err(found) => found,
+                },
             };
-            let left_out = found
-                .first()
-                .map(|first| Diagnostic::new(OperationLeftOut, &subject, &first.message));
-            declared.warnings.extend(left_out);
+            if let Some(first) = found.first() {
+                declared.warnings.push(Diagnostic::new(OperationLeftOut, &subject, &first.message));
+            }
         }
-        declared.sort_by_kind(mistakes);
+        declared.sort_by_kind();
+        declared.link_tools_beside();
+        declared.check_addresses(mistakes);
         // What could not be built would seem to be misspelt as well.
         if mistakes.is_empty() {
             let offered = || declared.resources.iter().chain(&declared.prompts);
@@ -101,8 +84,33 @@ impl Declared {
         declared
     }
 
-    /// Takes the resources and prompts out of the tools. Each kind has names of its own.
-    fn sort_by_kind(&mut self, mistakes: &mut Vec<Diagnostic>) {
+    /// Gives the mistakes of a spec that code names.
+    fn add_named(
+        &mut self,
+        spec: ToolSpec,
+        settings: &Settings,
+        endpoint_of: impl FnOnce(ToolSpec) -> Result<Arc<Endpoint>, Vec<Mistake>>,
+    ) -> Vec<Diagnostic> {
+        let subject = subject_of(&spec);
+        let unknown_source = unknown_source(&spec, settings);
+        // Only an attribute can be linked in without being meant for this server.
+        let may_be_unrouted = settings.allow_unrouted_tools && spec.handler.is_some();
+        let mut found = match endpoint_of(spec) {
+            Ok(endpoint) => self.add(endpoint),
+            Err(found) => found,
+        };
+        if may_be_unrouted
+            && let Some(unrouted) = found.pop_if(|mistake| mistake.code == ToolNotRouted)
+        {
+            let message = format!("left out: {}", unrouted.message);
+            self.unrouted.push(Diagnostic::new(ToolNotRouted, &subject, message));
+            return Vec::new();
+        }
+        found.into_iter().chain(unknown_source).map(|mistake| mistake.about(&subject)).collect()
+    }
+
+    /// Takes the resources and prompts out of the tools.
+    fn sort_by_kind(&mut self) {
         self.resources =
             self.tools.extract_if(.., |tool| tool.kind() == ToolKind::Resource).collect();
         self.prompts = self.tools.extract_if(.., |tool| tool.kind() == ToolKind::Prompt).collect();
@@ -110,15 +118,23 @@ impl Declared {
         self.resources.sort_by_key(|resource| {
             Reverse(resource.endpoint.uri.as_ref().map(UriTemplate::specificity))
         });
+    }
 
-        let mut owners = HashMap::new();
+    /// Tells each resource and prompt which tools its handler is as well.
+    fn link_tools_beside(&self) {
         for tool in self.resources.iter().chain(&self.prompts) {
             let handler = tool.endpoint.spec.handler.as_ref();
             let is_beside = |other: &&Arc<Tool>| {
                 handler.is_some() && other.endpoint.spec.handler.as_ref() == handler
             };
             _ = tool.endpoint.beside.set(self.tools.iter().filter(is_beside).cloned().collect());
+        }
+    }
 
+    /// A resource is known by its URIs and a prompt by its name, whatever the tools are called.
+    fn check_addresses(&self, mistakes: &mut Vec<Diagnostic>) {
+        let mut owners = HashMap::new();
+        for tool in self.resources.iter().chain(&self.prompts) {
             let (address, what) = match &tool.endpoint.uri {
                 Some(uri) => (uri.shape(), "the same URIs; change one"),
                 None => (tool.name().to_owned(), "this prompt; rename one with `name = \"..\"`"),
@@ -131,7 +147,7 @@ impl Declared {
         }
     }
 
-    /// Adds nothing if it has a mistake.
+    /// Adds no tool if it has a mistake.
     fn add_selected(
         &mut self,
         endpoint: Arc<Endpoint>,

@@ -20,8 +20,10 @@ const USUAL_NAMES: [&str; 7] = [
 const COOKIE_PARTS: [&str; 5] = ["session", "sessid", "token", "csrf", "xsrf"];
 const COOKIE_WORDS: [&str; 4] = ["sid", "sess", "auth", "jwt"];
 
-/// The API keys of a document's security schemes.
-pub(super) struct Credentials(pub(super) Vec<(Location, String)>);
+pub(super) struct Credentials {
+    /// The API keys of a document's security schemes.
+    pub(super) declared: Vec<(Location, String)>,
+}
 
 impl Credentials {
     pub(super) fn of(source: &Source<'_>) -> Self {
@@ -37,7 +39,7 @@ impl Credentials {
                 Location::PARAMETERS.into_iter().find(|location| location.name() == written)?;
             Some((location, text(scheme, "name")?.into()))
         });
-        Self(keys.collect())
+        Self { declared: keys.collect() }
     }
 
     pub(super) fn include(&self, location: Location, name: &str) -> bool {
@@ -48,7 +50,7 @@ impl Credentials {
             _ => USUAL_NAMES.iter().any(|usual| is_same_word(usual, name)),
         };
         is_usual
-            || self.0.iter().any(|(own_location, own)| {
+            || self.declared.iter().any(|(own_location, own)| {
                 *own_location == location && own.eq_ignore_ascii_case(name)
             })
     }
@@ -56,7 +58,7 @@ impl Credentials {
     /// Those that a query or a cookie could hold.
     pub(super) fn names(&self) -> Vec<String> {
         let declared = self
-            .0
+            .declared
             .iter()
             .filter(|(location, _)| *location != Location::Header)
             .map(|(_, name)| name.as_str());

@@ -48,27 +48,30 @@ impl<'a> Lowering<'_, 'a> {
             parameters.retain(|other| !is_the_same(other));
             parameters.push(parameter);
         }
-        for (location, name) in
-            self.credentials.0.iter().filter(|(location, name)| is_filled(*location, name, spec))
-        {
-            if parameters.iter().all(|listed| listed.location != *location || listed.name != *name)
-            {
-                let style = if *location == Location::Header {
-                    Style::Simple { explode: false }
-                } else {
-                    Style::Exploded
-                };
-                let schema = Node::of_types(JsonType::String).into();
-                parameters.push(Parameter {
-                    location: *location,
-                    name: name.clone(),
-                    schema,
-                    is_required: false,
-                    style,
-                });
-            }
-        }
+        self.add_filled_credentials(&mut parameters, spec);
         Ok(parameters)
+    }
+
+    /// The key of a security scheme is no parameter, but a fill needs one to write into.
+    fn add_filled_credentials(&self, parameters: &mut Vec<Parameter>, spec: &ToolSpec) {
+        for (location, name) in &self.credentials.declared {
+            let is_listed =
+                parameters.iter().any(|own| own.location == *location && own.name == *name);
+            if is_listed || !is_filled(*location, name, spec) {
+                continue;
+            }
+            let style = match location {
+                Location::Header => Style::Simple { explode: false },
+                _ => Style::Exploded,
+            };
+            parameters.push(Parameter {
+                location: *location,
+                name: name.clone(),
+                schema: Node::of_types(JsonType::String).into(),
+                is_required: false,
+                style,
+            });
+        }
     }
 
     /// A credential counts only for a fill, which takes it out of the arguments again.
@@ -120,10 +123,9 @@ impl<'a> Lowering<'_, 'a> {
             if let (Some(fields), Style::Exploded) = (&mut schema.object, style) {
                 let names: Vec<String> =
                     fields.fields.iter().map(|(name, _)| name.clone()).collect();
-                names
-                    .iter()
-                    .filter(|name| self.credentials.include(location, name))
-                    .for_each(|name| _ = fields.take(name));
+                for name in names.iter().filter(|name| self.credentials.include(location, name)) {
+                    fields.take(name);
+                }
             }
         }
         let is_required = location == Location::Path || flag(object, "required") == Some(true);

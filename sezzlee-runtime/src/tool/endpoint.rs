@@ -136,6 +136,7 @@ impl Endpoint {
         let any_method =
             if matches!(bodies, Bodies::Own(None)) { Method::GET } else { Method::POST };
         let method = address.method.unwrap_or(any_method);
+        usage::check_tool_only_keys(&spec).map_err(|mistake| vec![mistake])?;
         let uri = usage::uri_template(&spec, &method).map_err(|mistake| vec![mistake])?;
         let mut style = publishing.style;
         if spec.kind != ToolKind::Tool {
@@ -292,6 +293,16 @@ fn bodies_of(
             Err(body_unknown())
         };
     };
+    typed_bodies(spec, of_type, encoding, extractor.map(|(input, _)| input))
+}
+
+/// For a body that a Rust type describes. `input` is the extractor that reads it, if that is known.
+fn typed_bodies(
+    spec: &ToolSpec,
+    of_type: SchemaFn,
+    encoding: Encoding,
+    input: Option<&Input>,
+) -> Result<Bodies, Mistake> {
     let document = schema::of_input_type(of_type)?;
     if encoding == Encoding::Json {
         flattened::check_maps(&document, spec)?;
@@ -300,7 +311,6 @@ fn bodies_of(
     if let Some(family) = &spec.family {
         return Ok(Bodies::Variants(variants(&document, &family.parameter)?));
     }
-    let input = extractor.map(|(input, _)| input);
     let body = Body {
         optional: input.is_some_and(|input| input.optional),
         ..Body::new(document.clone(), encoding)?

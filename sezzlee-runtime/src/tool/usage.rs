@@ -52,11 +52,7 @@ pub(super) fn confirmation(
     Ok(Some(Box::new(Confirmation::Worded(template))))
 }
 
-/// Checks what only a tool may say, and reads a resource's template.
-pub(super) fn uri_template(
-    spec: &ToolSpec,
-    method: &Method,
-) -> Result<Option<UriTemplate>, Mistake> {
+pub(super) fn check_tool_only_keys(spec: &ToolSpec) -> Result<(), Mistake> {
     let is_only_for_tools =
         spec.family.is_some() || spec.skill || spec.pinned || spec.task != TaskSupport::Never;
     if spec.kind != ToolKind::Tool && is_only_for_tools {
@@ -66,6 +62,14 @@ pub(super) fn uri_template(
         );
         return Err(Mistake::new(InvalidSetting, message));
     }
+    Ok(())
+}
+
+/// Gives `None` for all but a resource.
+pub(super) fn uri_template(
+    spec: &ToolSpec,
+    method: &Method,
+) -> Result<Option<UriTemplate>, Mistake> {
     let Some(written) = &spec.uri else { return Ok(None) };
     if method != Method::GET {
         let message = format!(
