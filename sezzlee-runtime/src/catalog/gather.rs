@@ -58,7 +58,7 @@ impl Specs {
 }
 
 /// A mistake for each name of the builder's that no tool has, and that so protects nothing.
-pub(super) fn unmatched_by_all(names: &ServerWide, tools: &[Arc<Tool>]) -> Vec<Diagnostic> {
+pub(super) fn unmatched_server_wide(names: &ServerWide, tools: &[Arc<Tool>]) -> Vec<Diagnostic> {
     // A tool that names it itself has it, or has said that it is untyped.
     let lacks_input = |tool: &Tool, name: &String| {
         tool.unmatched.contains(name) && tool.endpoint.spec.may_lack(name)

@@ -10,7 +10,7 @@ use tokio::sync::{Mutex, watch};
 
 use super::{
     Catalog, Completer, Shared, Snapshot, Specs, assemble::Assembler, declared::Declared,
-    gather::unmatched_by_all, reload,
+    gather::unmatched_server_wide, reload,
 };
 use crate::{
     errors::{
@@ -108,7 +108,7 @@ impl LiveCatalog {
             .diagnostics()
             .iter()
             .all(|found| ![FamilySourceFailed, FamilyWithoutMembers].contains(&found.code()));
-        let unmatched = unmatched_by_all(&settings.server_wide, &catalog.all());
+        let unmatched = unmatched_server_wide(&settings.server_wide, &catalog.all());
         if is_complete && !unmatched.is_empty() {
             return Err(BuildError::new(unmatched));
         }

@@ -1,8 +1,9 @@
 use std::{collections::HashSet, sync::Arc};
 
 use crate::{
-    Diagnostic, Tool,
+    errors::Diagnostic,
     search::{Found, Query, Searcher},
+    tool::{self, Tool},
 };
 
 /// One generation of the catalog. It never changes, so a request can use it without a lock.
@@ -20,7 +21,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// It rises with each reload that changes a tool.
+    /// It rises with each call of `reload`, and with each periodic refresh that changes a tool.
     pub fn generation(&self) -> u64 {
         self.generation
     }
@@ -31,7 +32,7 @@ impl Snapshot {
     }
 
     pub(super) fn tool(&self, name: &str) -> Option<&Arc<Tool>> {
-        crate::tool::position(&self.tools, name).map(|index| &self.tools[index])
+        tool::position(&self.tools, name).map(|index| &self.tools[index])
     }
 
     /// Finds nothing unless the catalog was built for search.

@@ -177,7 +177,7 @@ pub struct Details {
 }
 
 impl Failure {
-    /// One that is not retryable, and has no details yet.
+    /// One without details yet. It is retryable only if its code is `rate_limited`.
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
         Self(Box::new(Details {
             code,

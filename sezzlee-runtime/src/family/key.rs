@@ -12,7 +12,7 @@ use crate::{
     limits::Effort,
     routes::template::has_dot_segment,
     schema::{Document, Node, Object},
-    tool::Location,
+    spec::Location,
 };
 
 const MAX_KEY_BYTES: usize = 1024;

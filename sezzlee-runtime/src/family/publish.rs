@@ -108,8 +108,8 @@ impl<'a> Publication<'a> {
     }
 }
 
-/// A mistake for each name of `hide` and `fill` that none of an endpoint's tools has. It would
-/// guard nothing, and leave the field that was meant to the agent.
+/// A mistake for each name of `hide`, `fill`, `describe` or `require` that none of an endpoint's
+/// tools has. It would do nothing, and leave the field that was meant as it is.
 pub(crate) fn unmatched_everywhere(tools: &[Arc<Tool>]) -> Vec<Mistake> {
     let Some(first) = tools.first().filter(|tool| !tool.endpoint.spec.unchecked_names) else {
         return Vec::new();

@@ -20,25 +20,25 @@ pub(crate) struct Variant {
 }
 
 pub(crate) fn variants(document: &Document, tag_field: &str) -> Result<Vec<Variant>, Mistake> {
-    let tagged = forms_by_tag(document, tag_field)?;
+    let tagged = objects_by_tag(document, tag_field)?;
     // The schema of an adjacently tagged enum shows as one field that all variants share.
-    let all_forms = tagged.iter().flat_map(|(_, forms)| forms);
+    let all_objects = tagged.iter().flat_map(|(_, objects)| objects);
     let names: Vec<&String> =
-        all_forms.flat_map(|form| &form.object().fields).map(|(name, _)| name).collect();
+        all_objects.flat_map(|node| &node.object().fields).map(|(name, _)| name).collect();
     let content_field = names
         .first()
         .filter(|&first| names.iter().all(|name| name == first))
         .map(|&name| name.clone());
 
     let mut variants = Vec::new();
-    for (tag, mut forms) in tagged {
+    for (tag, mut objects) in tagged {
         let descriptions: Vec<_> =
-            forms.iter_mut().filter_map(|form| form.description.take()).collect();
+            objects.iter_mut().filter_map(|node| node.description.take()).collect();
         let description = descriptions.first().map(ToString::to_string).unwrap_or_default();
-        let (mut body, content) = match content_of(document, &forms, content_field.as_deref())? {
+        let (mut body, content) = match content_of(document, &objects, content_field.as_deref())? {
             Some(body) => (body, content_field.clone()),
             None => {
-                let root = Node::any_of(forms.into_iter().map(Schema::from).collect());
+                let root = Node::any_of(objects.into_iter().map(Schema::from).collect());
                 (Body::new(document.with_root(root), Encoding::Json)?, None)
             }
         };
@@ -49,7 +49,10 @@ pub(crate) fn variants(document: &Document, tag_field: &str) -> Result<Vec<Varia
 }
 
 /// Each variant's objects, without the tag. One that flattens another enum has several.
-fn forms_by_tag(document: &Document, tag_field: &str) -> Result<Vec<(String, Vec<Node>)>, Mistake> {
+fn objects_by_tag(
+    document: &Document,
+    tag_field: &str,
+) -> Result<Vec<(String, Vec<Node>)>, Mistake> {
     let not_tagged = || {
         let message =
             format!("its JSON body is not an enum with `#[serde(tag = \"{tag_field}\")]`");
@@ -63,12 +66,12 @@ fn forms_by_tag(document: &Document, tag_field: &str) -> Result<Vec<(String, Vec
     }
     let mut tagged: Vec<(String, Vec<Node>)> = Vec::new();
     for alternative in document.resolver().alternatives(&root)? {
-        let mut form = Arc::unwrap_or_clone(alternative.node);
-        let field = form.object_mut().take(tag_field).ok_or_else(not_tagged)?;
+        let mut node = Arc::unwrap_or_clone(alternative.node);
+        let field = node.object_mut().take(tag_field).ok_or_else(not_tagged)?;
         let tag = field.tag().ok_or_else(not_tagged)?;
         match tagged.iter_mut().find(|(known, _)| known == tag) {
-            Some((_, forms)) => forms.push(form),
-            None => tagged.push((tag.to_owned(), vec![form])),
+            Some((_, objects)) => objects.push(node),
+            None => tagged.push((tag.to_owned(), vec![node])),
         }
     }
     Ok(tagged)
@@ -77,11 +80,11 @@ fn forms_by_tag(document: &Document, tag_field: &str) -> Result<Vec<(String, Vec
 /// The content of an adjacently tagged variant, if its fields can be the arguments.
 fn content_of(
     document: &Document,
-    forms: &[Node],
+    objects: &[Node],
     content_field: Option<&str>,
 ) -> Result<Option<Body>, Mistake> {
-    let ([form], Some(name)) = (forms, content_field) else { return Ok(None) };
-    let (Some(content), true) = (form.object().field(name), form.object().requires(name)) else {
+    let ([node], Some(name)) = (objects, content_field) else { return Ok(None) };
+    let (Some(content), true) = (node.object().field(name), node.object().requires(name)) else {
         return Ok(None);
     };
     let body = Body::new(document.with_root(Arc::clone(content)), Encoding::Json)?;

@@ -7,9 +7,9 @@ use jsonschema::{JsonType, JsonTypeSet};
 use schemars::SchemaGenerator;
 
 use super::{
+    api_document::{entries, flag, text},
     lower::Lowering,
     parameters::style_of,
-    source::{entries, flag, text},
 };
 use crate::{
     errors::excerpt,
@@ -63,14 +63,14 @@ impl MediaKind {
 impl<'a> Lowering<'_, 'a> {
     /// Gives `None` for a body that can hold nothing.
     pub(super) fn body(&mut self, object: Json<'a>) -> Result<Option<DescribedBody>, String> {
-        let object = self.source.follow(object)?;
+        let object = self.api.follow(object)?;
         let offered =
             entries(object, "content").map(|(name, media)| (MediaKind::of(&name), name, media));
         let mut offered: Vec<_> = offered.collect();
         offered.sort_by_key(|(kind, ..)| *kind);
         // A form that is offered both ways can carry its files only as multipart.
         if let [(MediaKind::Form, ..), (MediaKind::Multipart, _, media), ..] = offered[..] {
-            let schema = self.schema_in(self.source.follow(media)?, Direction::Request)?;
+            let schema = self.schema_in(self.api.follow(media)?, Direction::Request)?;
             if with_uploads(&schema, &self.requests.resolver())
                 .is_ok_and(|(_, has_files)| has_files)
             {
@@ -78,7 +78,7 @@ impl<'a> Lowering<'_, 'a> {
             }
         }
         let Some((kind, media_type, media)) = offered.into_iter().next() else { return Ok(None) };
-        let media = self.source.follow(media)?;
+        let media = self.api.follow(media)?;
         let schema = self.schema_in(media, Direction::Request)?;
         let (mut root, encoding) = encoded(kind, &media_type, &schema, &self.requests.resolver())
             .map_err(|error| error.to_string())?;

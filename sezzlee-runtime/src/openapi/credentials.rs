@@ -1,6 +1,6 @@
 //! The parameters that say who is calling. A model never chooses one.
 
-use super::source::{Source, entries, text};
+use super::api_document::{ApiDocument, entries, text};
 use crate::{
     redact::is_same_word,
     spec::{Location, headers::reserved_as},
@@ -26,14 +26,11 @@ pub(super) struct Credentials {
 }
 
 impl Credentials {
-    pub(super) fn of(source: &Source<'_>) -> Self {
-        let schemes = source
-            .root
-            .get("components")
-            .into_iter()
-            .flat_map(|all| entries(all, "securitySchemes"));
+    pub(super) fn of(api: &ApiDocument<'_>) -> Self {
+        let schemes =
+            api.root.get("components").into_iter().flat_map(|all| entries(all, "securitySchemes"));
         let keys = schemes.filter_map(|(_, scheme)| {
-            let scheme = source.follow(scheme).ok()?;
+            let scheme = api.follow(scheme).ok()?;
             let written = text(scheme, "in")?;
             let location =
                 Location::PARAMETERS.into_iter().find(|location| location.name() == written)?;

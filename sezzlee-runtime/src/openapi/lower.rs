@@ -3,9 +3,9 @@
 use std::{borrow::Cow, collections::BTreeMap};
 
 use super::{
+    api_document::{ApiDocument, entries, items, text, to_value},
     credentials::Credentials,
     operation::Listed,
-    source::{Source, items, text, to_value},
 };
 use crate::{
     json::Json,
@@ -16,7 +16,7 @@ use crate::{
 
 /// The work on one document. Its operations share the schemas that they refer to.
 pub(super) struct Lowering<'s, 'a> {
-    pub(super) source: &'s Source<'a>,
+    pub(super) api: &'s ApiDocument<'a>,
     pub(super) publishing: &'s Publishing,
     pub(super) credentials: Credentials,
     components: Components<'s>,
@@ -26,15 +26,15 @@ pub(super) struct Lowering<'s, 'a> {
 
 impl<'s, 'a> Lowering<'s, 'a> {
     pub(super) fn new(
-        source: &'s Source<'a>,
+        api: &'s ApiDocument<'a>,
         lookup: Lookup<'s>,
         publishing: &'s Publishing,
     ) -> Self {
         Self {
-            source,
+            api,
             publishing,
-            credentials: Credentials::of(source),
-            components: Components::new(lookup, source.is_3_0),
+            credentials: Credentials::of(api),
+            components: Components::new(lookup, api.is_3_0),
             requests: Wholes::new(Direction::Request),
             responses: Wholes::new(Direction::Response),
         }
@@ -108,11 +108,11 @@ impl<'s, 'a> Lowering<'s, 'a> {
 
     /// The innermost `servers` counts, with its variables at their defaults.
     fn base_paths(&self, listed: &Listed<'a>) -> Vec<String> {
-        let mut levels = [listed.object, listed.path_item, self.source.root].into_iter();
+        let mut levels = [listed.object, listed.path_item, self.api.root].into_iter();
         let servers = levels.find(|level| items(*level, "servers").next().is_some());
         let path_of = |server: Json<'_>| {
             let mut url = text(server, "url")?.into_owned();
-            for (name, variable) in super::source::entries(server, "variables") {
+            for (name, variable) in entries(server, "variables") {
                 url = url.replace(&format!("{{{name}}}"), &text(variable, "default")?);
             }
             let path = match url.split_once("//") {

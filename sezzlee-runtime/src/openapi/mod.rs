@@ -2,26 +2,26 @@
 //!
 //! | Step | Module |
 //! |---|---|
-//! | Finding operations, and naming their tools | `source`, `operation` |
+//! | Finding operations, and naming their tools | `api_document`, `operation` |
 //! | Choosing among them | this one |
 //! | What one takes and gives | `lower`, with `parameters`, `body` and `responses` |
 
+mod api_document;
 mod body;
 mod credentials;
 mod lower;
 mod operation;
 mod parameters;
 mod responses;
-mod source;
 
 use std::{collections::HashMap, sync::Arc};
 
 pub use operation::Operation;
 
 use self::{
+    api_document::{ApiDocument, MAX_NESTING},
     lower::Lowering,
     operation::Listed,
-    source::{MAX_NESTING, Source},
 };
 use crate::{
     errors::{
@@ -87,7 +87,7 @@ fn unusable(cause: &str) -> Diagnostic {
 pub(crate) struct Operations<'a> {
     /// Whether the server was given any document, even one that cannot be used.
     has_documents: bool,
-    sources: Vec<Source<'a>>,
+    apis: Vec<ApiDocument<'a>>,
     /// Each with its document's index.
     all: Vec<(usize, Listed<'a>)>,
     /// The paths that cannot be read, each with the cause.
@@ -103,8 +103,8 @@ impl<'a> Operations<'a> {
     ) -> Self {
         let mut operations = Self { has_documents: !documents.is_empty(), ..Self::default() };
         for parsed in documents.iter().flatten() {
-            match Source::new(parsed) {
-                Ok(source) => operations.add(source),
+            match ApiDocument::new(parsed) {
+                Ok(api) => operations.add(api),
                 Err(cause) => mistakes.push(unusable(&cause)),
             }
         }
@@ -112,12 +112,12 @@ impl<'a> Operations<'a> {
         operations
     }
 
-    fn add(&mut self, source: Source<'a>) {
-        let (listed, unreadable) = operation::list(&source);
-        let document = self.sources.len();
+    fn add(&mut self, api: ApiDocument<'a>) {
+        let (listed, unreadable) = operation::list(&api);
+        let document = self.apis.len();
         self.all.extend(listed.into_iter().map(|listed| (document, listed)));
         self.unreadable.extend(unreadable);
-        self.sources.push(source);
+        self.apis.push(api);
     }
 
     fn name_and_index(&mut self) {
@@ -173,7 +173,7 @@ impl<'a> Operations<'a> {
             return;
         }
         let mut wanted: Vec<Vec<(&mut ToolSpec, &Listed<'_>)>> =
-            self.sources.iter().map(|_| Vec::new()).collect();
+            self.apis.iter().map(|_| Vec::new()).collect();
         for spec in specs {
             match self.find(spec) {
                 Some(Ok((document, listed))) => wanted[*document].push((spec, listed)),
@@ -181,8 +181,8 @@ impl<'a> Operations<'a> {
                 None => {}
             }
         }
-        for (source, wanted) in self.sources.iter().zip(wanted) {
-            lower_all(source, wanted, publishing);
+        for (api, wanted) in self.apis.iter().zip(wanted) {
+            lower_all(api, wanted, publishing);
         }
     }
 
@@ -230,12 +230,12 @@ impl<'a> Operations<'a> {
 }
 
 fn lower_all<'a>(
-    source: &Source<'a>,
+    api: &ApiDocument<'a>,
     wanted: Vec<(&mut ToolSpec, &Listed<'a>)>,
     publishing: &Publishing,
 ) {
-    let lookup = |reference: &str| source::to_value(source.target_of(reference)?);
-    let mut lowering = Lowering::new(source, &lookup, publishing);
+    let lookup = |reference: &str| api_document::to_value(api.target_of(reference)?);
+    let mut lowering = Lowering::new(api, &lookup, publishing);
     let lowered: Vec<_> =
         wanted.into_iter().map(|(spec, listed)| (lowering.operation(spec, listed), spec)).collect();
     for (interface, spec) in lowered {

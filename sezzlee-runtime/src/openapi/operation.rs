@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use axum::http::Method;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::source::{Source, entries, flag, items, text};
+use super::api_document::{ApiDocument, entries, flag, items, text};
 use crate::{json::Json, spec::ToolSpec};
 
 const METHODS: [&str; 9] =
@@ -92,12 +92,11 @@ pub(super) struct Listed<'a> {
 }
 
 /// Also gives the paths that cannot be read, each with the cause.
-pub(super) fn list<'a>(source: &Source<'a>) -> (Vec<Listed<'a>>, Vec<(String, String)>) {
+pub(super) fn list<'a>(api: &ApiDocument<'a>) -> (Vec<Listed<'a>>, Vec<(String, String)>) {
     let (mut listed, mut unreadable) = (Vec::new(), Vec::new());
-    for (path, path_item) in
-        entries(source.root, "paths").filter(|(path, _)| !path.starts_with("x-"))
+    for (path, path_item) in entries(api.root, "paths").filter(|(path, _)| !path.starts_with("x-"))
     {
-        let path_item = match source.follow(path_item) {
+        let path_item = match api.follow(path_item) {
             Ok(path_item) => path_item,
             Err(cause) => {
                 unreadable.push((path.into_owned(), cause));

@@ -7,10 +7,10 @@ use jsonschema::{JsonType, JsonTypeSet};
 use serde_json::Value;
 
 use super::{
+    api_document::{entries, flag, items, text, to_value},
     body::MediaKind,
     lower::Lowering,
     operation::Listed,
-    source::{entries, flag, items, text, to_value},
 };
 use crate::{
     errors::excerpt,
@@ -32,7 +32,7 @@ impl<'a> Lowering<'_, 'a> {
         for object in
             items(listed.path_item, "parameters").chain(items(listed.object, "parameters"))
         {
-            let object = self.source.follow(object)?;
+            let object = self.api.follow(object)?;
             let name = text(object, "name").ok_or("a parameter has no name")?;
             let about = |cause: String| format!("its parameter `{}` {cause}", excerpt(&name));
             let location = location_of(object, &name, &route).map_err(about)?;
@@ -99,16 +99,15 @@ impl<'a> Lowering<'_, 'a> {
                     MediaKind::Json | MediaKind::OtherJson => Style::Json,
                     _ => style_of(object, location)?,
                 };
-                (self.source.follow(media)?, style)
+                (self.api.follow(media)?, style)
             }
             None => (object, style_of(object, location)?),
         };
         let unusable = |cause: String| format!("has a schema that cannot be used: {cause}");
         // utoipa leaves out the types of parameters. One in the path can only be a text.
         let target = holder.get("schema").and_then(|schema| text(schema, "$ref"));
-        let is_missing = target.is_some_and(|target| {
-            target.starts_with('#') && self.source.target_of(&target).is_err()
-        });
+        let is_missing = target
+            .is_some_and(|target| target.starts_with('#') && self.api.target_of(&target).is_err());
         let schema = match location {
             Location::Path if is_missing => Node::of_types(JsonType::String).into(),
             _ => self.schema_in(holder, Direction::Request).map_err(unusable)?,

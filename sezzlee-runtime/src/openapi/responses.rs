@@ -3,7 +3,7 @@
 use axum::http::HeaderValue;
 use jsonschema::JsonType;
 
-use super::{body::MediaKind, lower::Lowering, source::entries};
+use super::{api_document::entries, body::MediaKind, lower::Lowering};
 use crate::{
     json::Json,
     schema::{Direction, Document, Node},
@@ -22,7 +22,7 @@ impl<'a> Lowering<'_, 'a> {
         for (_, response) in
             entries(operation, "responses").filter(|(status, _)| status.starts_with('2'))
         {
-            let response = match self.source.follow(response) {
+            let response = match self.api.follow(response) {
                 Err(_) if !needs_schema => continue,
                 response => response?,
             };
@@ -35,9 +35,8 @@ impl<'a> Lowering<'_, 'a> {
                         interface.accept = HeaderValue::from_str(name).ok();
                     }
                     if needs_schema {
-                        options.push(
-                            self.schema_in(self.source.follow(*media)?, Direction::Response)?,
-                        );
+                        options
+                            .push(self.schema_in(self.api.follow(*media)?, Direction::Response)?);
                     }
                 }
                 Some(_) => is_always_json = false,

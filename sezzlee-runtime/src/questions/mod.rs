@@ -4,28 +4,29 @@
 //! answered before. A later call brings the replies, on any replica, and runs from its start.
 
 mod approval;
+mod fingerprint;
 mod form;
 mod ledger;
 mod pending;
 mod round;
-mod subject;
 
 pub(crate) use approval::{Template, approval_of, is_approved};
+pub(crate) use fingerprint::fingerprint;
+pub use fingerprint::setting_of;
 pub(crate) use form::Form;
 pub(crate) use pending::Pending;
 pub use pending::{Inquiry, Questions};
 pub(crate) use round::{OpenRound, Round, Unanswered};
 use serde::{Deserialize, Serialize};
-pub(crate) use subject::fingerprint;
-pub use subject::setting_of;
 
 /// How often one call may come back with questions.
 pub const MAX_ROUNDS: usize = 16;
 /// How many questions it may put at once.
 pub(crate) const MAX_QUESTIONS: usize = 16;
 
-/// The size of a question's text, and of a filled form.
+/// The size of a question's text.
 pub(crate) const MESSAGE_BYTES: usize = 16_000;
+/// The size of a filled form.
 const CONTENT_BYTES: usize = 64 * 1024;
 
 /// What is put to the user.

@@ -203,7 +203,7 @@ impl Records {
         .await
     }
 
-    /// Gives nothing for a record of another owner, or of a later format.
+    /// Gives nothing for a record of another owner, or of another format.
     pub async fn get(
         &self,
         kind: &str,

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Layout, Location};
+use super::Layout;
 use crate::{
     errors::{DiagnosticCode::ArgumentUnresolved, Mistake},
     schema::Document,
-    spec::ToolSpec,
+    spec::{Location, ToolSpec},
 };
 
 /// Gives the names that a member of a family lacks. For any other tool, those are a mistake.

@@ -6,7 +6,7 @@ use axum::http::{HeaderName, Method};
 use jsonschema::JsonType;
 
 use super::{
-    Body, Location, PlanCache, Tool, flattened,
+    Body, PlanCache, Tool, flattened,
     locations::{add_described, named_strings},
     output::{OutputSchema, Shown, describe_output},
     parameters::type_captures,
@@ -24,7 +24,10 @@ use crate::{
     resource::UriTemplate,
     routes::{Routes, template::Route},
     schema::{self, Document, FieldPaths, FillSet, Node, SchemaFn, SchemaStyle},
-    spec::{Encoding, Input, InputKind, MemberSource, ToolKind, ToolSpec, WrittenType, headers},
+    spec::{
+        Encoding, Input, InputKind, Location, MemberSource, ToolKind, ToolSpec, WrittenType,
+        headers,
+    },
 };
 
 /// The builder's settings that shape tools.

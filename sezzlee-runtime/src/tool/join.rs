@@ -8,14 +8,14 @@ use std::{
 use axum::http::Method;
 
 use super::{
-    Body, Endpoint, Location,
+    Body, Endpoint,
     layout::{Argument, BODY_ARGUMENT, BodyLayout, Layout},
     locations::RequestSchema,
 };
 use crate::{
     errors::Mistake,
     schema::{Bound, Document, Node, Object},
-    spec::{Encoding, ToolSpec},
+    spec::{Encoding, Location, ToolSpec},
 };
 
 impl RequestSchema {

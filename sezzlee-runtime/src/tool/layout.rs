@@ -1,10 +1,10 @@
 //! One flat object of arguments, and the location in the request where each of them goes.
 
-use super::{Body, Endpoint, Location, Tag, annotate::annotate, locations::RequestSchema};
+use super::{Body, Endpoint, Tag, annotate::annotate, locations::RequestSchema};
 use crate::{
     errors::Mistake,
     schema::{Document, Node, may_compile_slowly},
-    spec::Encoding,
+    spec::{Encoding, Location},
 };
 
 /// The argument under which a body stands when its fields cannot join the others.
@@ -14,7 +14,7 @@ pub(crate) const BODY_ARGUMENT: &str = "body";
 pub(super) struct Arrangement {
     pub(super) layout: Layout,
     pub(super) exact: Exact,
-    /// The `hide` and `fill` names that the schemas do not have.
+    /// The names of `hide`, `fill`, `describe` and `require` that the schemas do not have.
     pub(super) unmatched: Vec<String>,
 }
 

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use jsonschema::JsonType;
 
-use super::{BODY_ARGUMENT, Endpoint, Location, locations::RequestSchema};
+use super::{BODY_ARGUMENT, Endpoint, locations::RequestSchema};
 use crate::{
     errors::Mistake,
     routes::template::Piece,
     schema::{Node, SCALARS, Schema, common_types},
+    spec::Location,
 };
 
 impl RequestSchema {

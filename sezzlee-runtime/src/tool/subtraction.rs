@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use jsonschema::JsonType;
 
-use super::{Body, Location, flattened, locations::RequestSchema, untagged};
+use super::{Body, flattened, locations::RequestSchema, untagged};
 use crate::{
     errors::{DiagnosticCode::ArgumentUnresolved, Mistake},
     redact::is_same_word,
     schema::{self, Dialect, Document, FieldPaths, FillSlot, Node, Relation, Removal},
-    spec::{Encoding, MemberSource, Style, ToolSpec},
+    spec::{Encoding, Location, MemberSource, Style, ToolSpec},
 };
 
 impl RequestSchema {

@@ -17,7 +17,7 @@ const MAX_REFERENCES_IN_A_ROW: usize = 32;
 /// The entries of an object, by name.
 type Index<'a> = HashMap<Cow<'a, str>, Json<'a>>;
 
-pub(super) struct Source<'a> {
+pub(super) struct ApiDocument<'a> {
     pub(super) root: Json<'a>,
     /// Whether it is of version 3.0, whose schemas are not yet JSON Schema 2020-12.
     pub(super) is_3_0: bool,
@@ -25,7 +25,7 @@ pub(super) struct Source<'a> {
     indices: RefCell<HashMap<usize, Index<'a>>>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> ApiDocument<'a> {
     pub(super) fn new(parsed: &'a Parsed<'a>) -> Result<Self, String> {
         let root = parsed.root();
         if root.get("swagger").is_some() {
