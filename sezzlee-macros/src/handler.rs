@@ -37,7 +37,7 @@ impl Attribute {
 pub(crate) struct Handler {
     pub(crate) function: Rc<Function>,
     pub(crate) kind: Attribute,
-    /// Its place among the function's tools.
+    /// Its position among the function's tools, resources and prompts.
     pub(crate) index: usize,
     pub(crate) tool: ToolKeys,
     pub(crate) family: Option<FamilyKeys>,
@@ -79,24 +79,18 @@ impl Handler {
             );
             return Err(function.into_token_stream());
         }
-        if let Some((_, second)) = written.families.get(1) {
-            errors.on(second, "`family` is written twice on this handler; keep one");
-        }
-        let mut family = written.families.drain(..).next();
-        if let (Some(_), Some((_, second))) = (&family, written.tools.get(1)) {
-            errors.on(second, "a family's members name its tools, so it has one `tool`; keep one");
-            written.tools.truncate(1);
-        }
+        let family = written.take_family(errors);
+        Ok(Self::each_of(Rc::new(function), written, family, &dependency, errors))
+    }
 
-        if let (Some(_), Some((_, view))) =
-            (&family, written.resources.iter().chain(&written.prompts).next())
-        {
-            errors.on(view, "a family's members are tools; give this a handler of its own");
-            written.resources.clear();
-            written.prompts.clear();
-        }
-
-        let function = Rc::new(function);
+    /// The tools come first, so that the resources and prompts can inherit from them.
+    fn each_of(
+        function: Rc<Function>,
+        mut written: Attributes,
+        mut family: Option<WrittenAttribute>,
+        dependency: &Ident,
+        errors: &mut Errors,
+    ) -> Vec<Self> {
         let mut handlers: Vec<Self> = Vec::new();
         for kind in [Attribute::Tool, Attribute::Resource, Attribute::Prompt] {
             for (keys, attribute) in std::mem::take(written.of(kind)) {
@@ -133,7 +127,7 @@ impl Handler {
                 handlers.push(handler);
             }
         }
-        Ok(handlers)
+        handlers
     }
 
     pub(crate) fn name(&self) -> String {
@@ -176,26 +170,44 @@ impl Handler {
 }
 
 /// An attribute's arguments, and tokens that span all of it.
-type Written = (TokenStream, TokenStream);
+type WrittenAttribute = (TokenStream, TokenStream);
 
 /// Our attributes on one function.
 #[derive(Default)]
 struct Attributes {
-    tools: Vec<Written>,
-    resources: Vec<Written>,
-    prompts: Vec<Written>,
-    families: Vec<Written>,
+    tools: Vec<WrittenAttribute>,
+    resources: Vec<WrittenAttribute>,
+    prompts: Vec<WrittenAttribute>,
+    families: Vec<WrittenAttribute>,
     taken: Vec<syn::Path>,
 }
 
 impl Attributes {
-    fn of(&mut self, attribute: Attribute) -> &mut Vec<Written> {
+    fn of(&mut self, attribute: Attribute) -> &mut Vec<WrittenAttribute> {
         match attribute {
             Attribute::Tool => &mut self.tools,
             Attribute::Resource => &mut self.resources,
             Attribute::Prompt => &mut self.prompts,
             Attribute::Family => &mut self.families,
         }
+    }
+
+    /// Gives the one `family`, and drops the attributes that cannot stand beside it.
+    fn take_family(&mut self, errors: &mut Errors) -> Option<WrittenAttribute> {
+        if let Some((_, second)) = self.families.get(1) {
+            errors.on(second, "`family` is written twice on this handler; keep one");
+        }
+        let family = self.families.drain(..).next()?;
+        if let Some((_, second)) = self.tools.get(1) {
+            errors.on(second, "a family's members name its tools, so it has one `tool`; keep one");
+            self.tools.truncate(1);
+        }
+        if let Some((_, view)) = self.resources.first().or(self.prompts.first()) {
+            errors.on(view, "a family's members are tools; give this a handler of its own");
+            self.resources.clear();
+            self.prompts.clear();
+        }
+        Some(family)
     }
 
     /// Says whether `attribute` is one of ours.

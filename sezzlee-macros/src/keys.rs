@@ -1,4 +1,4 @@
-//! The syntax that both attributes share: `key`, `key = value` and `key(items)`, between commas.
+//! The syntax that the attributes share: `key`, `key = value` and `key(items)`, between commas.
 
 use proc_macro2::{TokenStream, TokenTree};
 use syn::{

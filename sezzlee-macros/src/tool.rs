@@ -84,6 +84,11 @@ impl ToolKeys {
         self.written.has("openapi")
     }
 
+    /// The names of `hide`, and then those of `fill`.
+    pub(crate) fn subtracted(&self) -> impl Iterator<Item = &LitStr> {
+        self.hide.iter().chain(self.fill.iter().map(|fill| &fill.field))
+    }
+
     fn read(&mut self, key: &Ident, input: ParseStream<'_>) -> syn::Result<()> {
         let text = |example| keys::value(key, input, example).map(Some);
         let texts = |example| keys::list(key, input, example, <LitStr as Parse>::parse);

@@ -1,6 +1,6 @@
 //! The checks that only the compiler can make, as constant assertions on the user's own tokens.
 //!
-//! They expect `probe` and its `Fallback` to be in scope.
+//! They expect `__declare`, `__probe` and its `Fallback` to be in scope.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};

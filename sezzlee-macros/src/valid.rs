@@ -6,6 +6,7 @@ use crate::{
     errors::Errors,
     family::{FamilyKeys, MemberKeys},
     handler::{Attribute, Handler},
+    tool::ToolKeys,
     types::{holds, mentions},
 };
 
@@ -54,45 +55,9 @@ fn type_with_self(signature: &Signature) -> Option<&Type> {
 }
 
 pub(crate) fn check_keys(handler: &Handler, errors: &mut Errors) {
-    let (tool, function) = (&handler.tool, &handler.function.sig.ident);
-    match &tool.name {
-        _ if handler.is_family || is_name(&handler.name()) => {}
-        Some(name) => errors.on(name, bad_name(&name.value())),
-        None if tool.written.has("name") => {}
-        None => errors.on(function, format!("{NAME_RULE}; add `name = \"..\"`")),
-    }
-    match (&tool.description, handler.function.docs()) {
-        (Some(text), _) if text.value().trim().is_empty() => {
-            errors.on(text, "the description is empty; say what the tool does")
-        }
-        (None, None) if !tool.written.has("description") && !tool.is_operation() => errors.on(
-            function,
-            "agents choose a tool by its description; add a doc comment, or `description = \"..\"`",
-        ),
-        _ => {}
-    }
-
-    let taken_out: Vec<&LitStr> =
-        tool.hide.iter().chain(tool.fill.iter().map(|fill| &fill.field)).collect();
-    for (index, field) in taken_out.iter().enumerate() {
-        if taken_out[..index].iter().any(|earlier| earlier.value() == field.value()) {
-            errors.on(
-                field,
-                format!(
-                    "`{}` is already hidden or filled; name it once (`fill` hides too)",
-                    field.value()
-                ),
-            );
-        }
-    }
-    for field in
-        taken_out.iter().copied().chain(&tool.hide_output).filter(|field| field.value().is_empty())
-    {
-        errors.on(
-            field,
-            "the field's name is empty; write its wire name, or a path such as \"user.role\"",
-        );
-    }
+    let tool = &handler.tool;
+    check_name_and_description(handler, errors);
+    check_field_names(tool, errors);
     check_headers(&tool.headers, &tool.cookies, errors);
     check_context(handler, errors);
     if let (Attribute::Resource, Some(route)) = (handler.kind, &tool.route)
@@ -113,11 +78,54 @@ pub(crate) fn check_keys(handler: &Handler, errors: &mut Errors) {
         }
     }
     if let Some(family) = &handler.family {
-        check_family(family, &taken_out, errors);
+        check_family(family, tool, errors);
     }
 }
 
-fn check_family(family: &FamilyKeys, taken_out: &[&LitStr], errors: &mut Errors) {
+fn check_name_and_description(handler: &Handler, errors: &mut Errors) {
+    let (tool, function) = (&handler.tool, &handler.function.sig.ident);
+    match &tool.name {
+        _ if handler.is_family || is_name(&handler.name()) => {}
+        Some(name) => errors.on(name, bad_name(&name.value())),
+        None if tool.written.has("name") => {}
+        None => errors.on(function, format!("{NAME_RULE}; add `name = \"..\"`")),
+    }
+    match (&tool.description, handler.function.docs()) {
+        (Some(text), _) if text.value().trim().is_empty() => {
+            errors.on(text, "the description is empty; say what the tool does")
+        }
+        (None, None) if !tool.written.has("description") && !tool.is_operation() => errors.on(
+            function,
+            "agents choose a tool by its description; add a doc comment, or `description = \"..\"`",
+        ),
+        _ => {}
+    }
+}
+
+fn check_field_names(tool: &ToolKeys, errors: &mut Errors) {
+    let subtracted: Vec<&LitStr> = tool.subtracted().collect();
+    for (index, field) in subtracted.iter().enumerate() {
+        if subtracted[..index].iter().any(|earlier| earlier.value() == field.value()) {
+            errors.on(
+                field,
+                format!(
+                    "`{}` is already hidden or filled; name it once (`fill` hides too)",
+                    field.value()
+                ),
+            );
+        }
+    }
+    for field in
+        subtracted.iter().copied().chain(&tool.hide_output).filter(|field| field.value().is_empty())
+    {
+        errors.on(
+            field,
+            "the field's name is empty; write its wire name, or a path such as \"user.role\"",
+        );
+    }
+}
+
+fn check_family(family: &FamilyKeys, tool: &ToolKeys, errors: &mut Errors) {
     let parameter = family.parameter.value();
     let names_parameter = |field: &str| {
         let in_location = field
@@ -125,7 +133,7 @@ fn check_family(family: &FamilyKeys, taken_out: &[&LitStr], errors: &mut Errors)
             .filter(|(location, _)| ["path", "query", "body"].contains(location));
         in_location.map_or(field, |(_, field)| field) == parameter
     };
-    for field in taken_out.iter().filter(|field| names_parameter(&field.value())) {
+    for field in tool.subtracted().filter(|field| names_parameter(&field.value())) {
         errors.on(field, format!("the server already hides and writes `{parameter}`, the family's parameter; remove it here"));
     }
     let variant_names = match &family.members {
@@ -161,10 +169,9 @@ fn check_headers(headers: &[LitStr], cookies: &[LitStr], errors: &mut Errors) {
         );
     }
     for (index, header) in headers.iter().enumerate() {
-        let name = header.value().to_ascii_lowercase();
+        let name = header.value();
         if headers[..index].iter().any(|earlier| earlier.value().eq_ignore_ascii_case(&name)) {
-            errors
-                .on(header, format!("the header `{}` is written twice; keep one", header.value()));
+            errors.on(header, format!("the header `{name}` is written twice; keep one"));
         }
     }
 }

@@ -88,7 +88,6 @@ pub(crate) fn inherit(view: &mut ToolKeys, tool: &ToolKeys) {
 
 impl ToolKeys {
     fn takes_out(&self, field: &LitStr) -> bool {
-        let mut names = self.hide.iter().chain(self.fill.iter().map(|fill| &fill.field));
-        names.any(|name| name.value() == field.value())
+        self.subtracted().any(|name| name.value() == field.value())
     }
 }
