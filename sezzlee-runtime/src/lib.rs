@@ -50,7 +50,7 @@ pub use tool::Tool;
 pub mod support {
     pub use crate::{
         errors::excerpt::{excerpt, truncate},
-        json::{Written, push_json, push_json_string, read_envelope},
+        json::{Written, name_of_step, push_json, push_json_string, read_envelope},
         limits::{ReadError, describe_panic, discard_body, read_body, within},
         routes::template::sample_uri,
         spec::scope::{check_scope, is_quotable},

@@ -1,10 +1,12 @@
 //! The URI template of a resource: the part of RFC 6570 whose variables can be read back.
 
+use jsonschema::JsonType;
 use percent_encoding::percent_decode_str;
 
 use crate::{
     errors::{ErrorCode, Failure, excerpt},
     json::{push_key, quoted},
+    schema::Node,
     store::Key,
 };
 
@@ -123,8 +125,8 @@ impl UriTemplate {
         (self.start.len() + fixed, self.in_path.iter().all(|variable| !variable.takes_slashes))
     }
 
-    /// The variables of a URI that matches, as a JSON object of strings.
-    pub(crate) fn arguments(&self, uri: &str) -> Option<Result<String, Failure>> {
+    /// The variables of a URI that matches, as a JSON object for `schema` to check.
+    pub(crate) fn arguments(&self, uri: &str, schema: &Node) -> Option<Result<String, Failure>> {
         let uri = uri.split_once('#').map_or(uri, |(before, _)| before);
         let (path, query) = uri.split_once('?').unwrap_or((uri, ""));
         let mut rest = self.after_start(path)?;
@@ -138,11 +140,11 @@ impl UriTemplate {
             if value.is_empty() || !variable.takes_slashes && value.contains('/') {
                 return None;
             }
-            push_key(&mut arguments, &variable.name);
-            arguments.push_str(&quoted(&percent_decode_str(value).decode_utf8().ok()?));
+            let value = percent_decode_str(value).decode_utf8().ok()?;
+            push_variable(&mut arguments, &variable.name, &value, schema);
             rest = after;
         }
-        rest.is_empty().then(|| self.with_query(arguments, query))
+        rest.is_empty().then(|| self.with_query(arguments, query, schema))
     }
 
     fn after_start<'a>(&self, path: &'a str) -> Option<&'a str> {
@@ -152,7 +154,12 @@ impl UriTemplate {
         if scheme.eq_ignore_ascii_case(own_scheme) { rest.strip_prefix(own_rest) } else { None }
     }
 
-    fn with_query(&self, mut arguments: String, query: &str) -> Result<String, Failure> {
+    fn with_query(
+        &self,
+        mut arguments: String,
+        query: &str,
+        schema: &Node,
+    ) -> Result<String, Failure> {
         let mut seen = Vec::new();
         for (name, value) in form_urlencoded::parse(query.as_bytes()) {
             if !self.in_query.iter().any(|own| *own == name) {
@@ -168,13 +175,28 @@ impl UriTemplate {
             }
             // A template that is expanded with a blank gives `name=`.
             if !value.is_empty() {
-                push_key(&mut arguments, &name);
-                arguments.push_str(&quoted(&value));
+                push_variable(&mut arguments, &name, &value, schema);
             }
             seen.push(name);
         }
         arguments.push('}');
         Ok(arguments)
+    }
+}
+
+/// A plain integer or boolean is written as coercion would leave it, so that it passes the sieve.
+fn push_variable(arguments: &mut String, name: &str, value: &str, schema: &Node) {
+    let types = schema.object().field(name).and_then(|field| field.written_types);
+    let is_plain = match value.as_bytes() {
+        b"true" | b"false" | b"0" => true,
+        [b'1'..=b'9', digits @ ..] => digits.iter().all(u8::is_ascii_digit),
+        _ => false,
+    };
+    push_key(arguments, name);
+    if is_plain && types.is_some_and(|types| !types.contains(JsonType::String)) {
+        arguments.push_str(value);
+    } else {
+        arguments.push_str(&quoted(value));
     }
 }
 

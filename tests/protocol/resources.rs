@@ -89,10 +89,13 @@ async fn a_resource_beside_a_tool_fills_and_hides_as_the_tool_does() {
         [json!({ "uri": "TICKETS://7?lines=2", "mimeType": "application/json", "text": text })]
     );
     assert!(ann.read_resource("tickets://7?lines=").await.is_ok());
+    assert!(ann.read_resource("files:///123").await.is_ok(), "digits for a string stay one");
     for (uri, cause) in [
         ("tickets://7?tenant=south", "Unknown variable"),
         ("tickets://7?lines=1&lines=2", "given twice"),
         ("tickets://seven", "id: "),
+        ("tickets://true", "id: "),
+        ("tickets://7?lines=256", "lines: "),
         // What is hidden is as if it never was, and so the template gets this one.
         ("tickets://newest", "id: "),
     ] {

@@ -141,7 +141,7 @@ impl LiveCatalog {
         is_shown: impl Fn(&Tool) -> bool,
     ) -> Option<(&Arc<Tool>, Result<String, Failure>)> {
         self.0.resources().iter().find_map(|resource| {
-            let arguments = resource.endpoint.uri.as_ref()?.arguments(uri)?;
+            let arguments = resource.arguments_at(uri)?;
             is_shown(resource).then_some((resource, arguments))
         })
     }

@@ -138,6 +138,9 @@ pub trait ToolOutput {
     type Data;
 }
 
+/// What an input deserialises.
+pub(super) type Data<T> = <<T as ToolInput>::Like as Extractor>::Data;
+
 /// The extractors whose wire format sezzlee can write.
 #[diagnostic::on_unimplemented(
     message = "sezzlee cannot write a request for `{Self}`",

@@ -7,7 +7,9 @@ use serde::de::DeserializeOwned;
 
 use super::{
     Declaration, DeclaredFamily, DeclaredFill, DeclaredHandler, DeclaredMembers, DeclaredOperation,
-    Parameter, SEZZLEE_TOOLS, ToolInput, extractors::Extractor, trial,
+    Parameter, SEZZLEE_TOOLS, ToolInput,
+    extractors::{Data, Extractor},
+    trial,
 };
 use crate::{
     json::quoted,
@@ -137,8 +139,6 @@ impl ToolSpec {
     where
         E: ToolInput<Like: Extractor<Data: JsonSchema + DeserializeOwned>>,
     {
-        type Data<E> = <<E as ToolInput>::Like as Extractor>::Data;
-
         let kind = <E::Like as Extractor>::KIND;
         if kind == InputKind::Body(Encoding::Json) {
             self.json_trial = Some(trial::of_json::<Data<E>>);

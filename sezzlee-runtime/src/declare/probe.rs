@@ -12,7 +12,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 pub use super::body_probe::{Hint, reads_body};
 use super::{
     Parameter, ToolContext, ToolInput, ToolOutput,
-    extractors::{BodySlot, Extractor, FormSlot, PathSlot, QuerySlot},
+    extractors::{BodySlot, Data, Extractor, FormSlot, PathSlot, QuerySlot},
     trial,
 };
 use crate::{
@@ -70,8 +70,6 @@ impl<T: DeserializeOwned> Probe<T> {
     pub const JSON_TRIAL: Option<Trial> = Some(trial::of_json::<T>);
     pub const QUERY_TRIAL: Option<Trial> = Some(trial::of_query::<T>);
 }
-
-type Data<T> = <<T as ToolInput>::Like as Extractor>::Data;
 
 impl<T: ToolInput<Like: Extractor<Slot = QuerySlot, Data: DeserializeOwned + JsonSchema>>>
     Probe<T>

@@ -30,6 +30,11 @@ pub(crate) fn needs_escapes(text: &str) -> bool {
     text.bytes().any(|byte| byte < b' ' || byte == b'"' || byte == b'\\')
 }
 
+/// The name for which a step of a JSON Pointer stands.
+pub fn name_of_step(step: &str) -> String {
+    step.replace("~1", "/").replace("~0", "~")
+}
+
 /// Appends `"name":` to an object that is being written, after a comma unless it is the first.
 pub(crate) fn push_key(object: &mut String, name: &str) {
     if !object.ends_with('{') {

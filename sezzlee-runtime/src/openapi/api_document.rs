@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::{
     errors::excerpt,
-    json::{Json, Parsed},
+    json::{Json, Parsed, name_of_step},
 };
 
 pub(super) const MAX_NESTING: usize = 256;
@@ -68,9 +68,7 @@ impl<'a> ApiDocument<'a> {
         let mut found = self.root;
         for step in steps {
             let step = percent_encoding::percent_decode_str(step).decode_utf8_lossy();
-            found = self
-                .child(found, &step.replace("~1", "/").replace("~0", "~"))
-                .ok_or_else(nowhere)?;
+            found = self.child(found, &name_of_step(&step)).ok_or_else(nowhere)?;
         }
         Ok(found)
     }

@@ -28,7 +28,7 @@ pub(crate) fn fingerprint(
         tool.route(),
         tool.uri().unwrap_or_default(),
         tool.key().unwrap_or_default(),
-        &setting_of(tool, caller, origin),
+        &binding_of(tool, caller, origin),
     ] {
         print.text(part);
     }
@@ -37,7 +37,7 @@ pub(crate) fn fingerprint(
 
 /// A hash of what the server adds to a call: the endpoint that it came to, and its fills. One caller
 /// may hold tokens for two tenants.
-pub fn setting_of(tool: &Tool, caller: Option<&Caller>, origin: &Parts) -> String {
+pub fn binding_of(tool: &Tool, caller: Option<&Caller>, origin: &Parts) -> String {
     let mut parts = vec![origin.uri.path().trim_end_matches('/').to_owned()];
     for fill in &tool.endpoint.spec.fills {
         parts.push(match &fill.origin {

@@ -11,8 +11,8 @@ mod pending;
 mod round;
 
 pub(crate) use approval::{Template, approval_of, is_approved};
+pub use fingerprint::binding_of;
 pub(crate) use fingerprint::fingerprint;
-pub use fingerprint::setting_of;
 pub(crate) use form::Form;
 pub(crate) use pending::Pending;
 pub use pending::{Inquiry, Questions};

@@ -24,8 +24,8 @@ use crate::{
     errors::Failure,
     json::{Entry, Json, push_key, quoted},
     schema::Expected,
-    spec::{Encoding, Style},
-    tool::{BODY_ARGUMENT, Location, Tag},
+    spec::{Encoding, Location, Style},
+    tool::{BODY_ARGUMENT, Tag},
 };
 
 pub(super) fn attach(

@@ -15,8 +15,8 @@ use crate::{
     errors::Failure,
     json::{Json, push_key},
     routes::template::has_dot_segment,
-    spec::Style,
-    tool::{Location, Tool},
+    spec::{Location, Style},
+    tool::Tool,
 };
 
 const COOKIE_VALUE: &AsciiSet =

@@ -17,8 +17,8 @@ use crate::{
     handler::Caller,
     json::{Edits, Json, Parsed, SERDE_NESTING, push_key},
     schema::{Branch, Expected, FillSet, SCALARS, Shapes},
-    spec::{Encoding, Fill, FillOrigin},
-    tool::{BODY_ARGUMENT, Location},
+    spec::{Encoding, Fill, FillOrigin, Location},
+    tool::BODY_ARGUMENT,
 };
 
 pub(super) fn write<'a>(

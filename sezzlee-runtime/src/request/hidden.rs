@@ -9,7 +9,7 @@ use crate::{
     errors::Failure,
     json::Json,
     schema::{Expected, Matched},
-    tool::Location,
+    spec::Location,
 };
 
 /// Whether [`refuse_in_body`] has anything to look for.

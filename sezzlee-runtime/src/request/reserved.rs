@@ -3,8 +3,8 @@
 use crate::{
     redact::is_same_word,
     schema::Node,
-    spec::Style,
-    tool::{Location, Tool},
+    spec::{Location, Style},
+    tool::Tool,
 };
 
 /// Whether `key`, written for the parameter or field `own`, would be read as something else.

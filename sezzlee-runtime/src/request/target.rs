@@ -10,7 +10,8 @@ use super::{
 use crate::{
     errors::{ErrorCode, Failure, FieldError},
     routes::template::{Piece, Route},
-    tool::{Location, Tool},
+    spec::Location,
+    tool::Tool,
 };
 
 /// The most that a `Uri` holds.

@@ -10,7 +10,8 @@ use crate::{
     arguments::MAX_LISTED,
     errors::{FieldError, truncate},
     schema::Expected,
-    tool::{BODY_ARGUMENT, Location, Tool},
+    spec::Location,
+    tool::{BODY_ARGUMENT, Tool},
 };
 
 const MAX_TEXT_BYTES: usize = 64 * 1024;

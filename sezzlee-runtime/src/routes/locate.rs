@@ -60,9 +60,10 @@ impl Routes {
             )),
             several => {
                 let spelt = |mount: &&Mount| {
+                    // A route made with `any` has no method, and only its author knows the right one.
                     format!(
                         "{} {}",
-                        mount.method.as_ref().map_or("POST", Method::as_str),
+                        mount.method.as_ref().map_or("<METHOD>", Method::as_str),
                         mount.path
                     )
                 };

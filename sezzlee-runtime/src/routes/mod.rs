@@ -145,7 +145,7 @@ impl Routes {
 
     /// Whether `uri` leads to the route written as `template`, rather than to a sibling or a
     /// fallback.
-    pub fn leads_to(&self, uri: &Uri, template: &str) -> bool {
+    pub(crate) fn leads_to(&self, uri: &Uri, template: &str) -> bool {
         if let Some(paths) = &self.remote {
             return paths.leads_to(uri, template);
         }

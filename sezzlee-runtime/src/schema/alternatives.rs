@@ -49,9 +49,9 @@ impl<'a> Resolver<'a> {
 
     /// The same without `null`, and with what its root refers to merged in.
     pub(crate) fn without_null(&self, schema: &Schema) -> Result<Schema, SchemaError> {
-        if !schema.is_combined() && !schema.types().contains(JsonType::Null)
-            || schema.types() == JsonTypeSet::all() && !schema.is_combined()
-        {
+        let types = schema.types();
+        let names_null = types.contains(JsonType::Null) && types != JsonTypeSet::all();
+        if !schema.is_combined() && !names_null {
             return Ok(Arc::clone(schema));
         }
         // An object's own unions only say which of its fields go together.

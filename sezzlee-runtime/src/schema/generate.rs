@@ -11,6 +11,7 @@ use super::{
     node::Bound,
     read::{Keywords, References, SchemaReader},
 };
+use crate::json::name_of_step;
 
 /// `SchemaGenerator::subschema_for::<T>`
 pub type SchemaFn = fn(&mut SchemaGenerator) -> schemars::Schema;
@@ -90,7 +91,7 @@ impl References<'_> for PlainNames {
     fn name_of_target(&mut self, _: &Keywords, reference: &str) -> Option<Arc<str>> {
         let escaped = reference.strip_prefix("#/$defs/")?;
         let name = percent_encoding::percent_decode_str(escaped).decode_utf8_lossy();
-        self.0.get(&name.replace("~1", "/").replace("~0", "~")).cloned()
+        self.0.get(&name_of_step(&name)).cloned()
     }
 }
 

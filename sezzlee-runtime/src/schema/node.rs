@@ -192,6 +192,11 @@ impl Node {
         Self { written_types: Some(types.into()), ..Self::default() }
     }
 
+    pub(crate) fn reference_to(name: Arc<str>) -> Self {
+        let logic = Logic { reference: Some(name), ..Logic::default() };
+        Self { logic: Some(Box::new(logic)), ..Self::default() }
+    }
+
     /// The schema `true`.
     pub(crate) fn anything() -> Schema {
         static ANYTHING: LazyLock<Schema> = LazyLock::new(Schema::default);

@@ -54,7 +54,6 @@ pub(super) fn may_step_back(written: &str) -> bool {
     parse(written).is_none()
 }
 
-/// What the description says of a pattern that is not published.
 /// A class of all Unicode, or a long count, can take tens of milliseconds to compile.
 pub(crate) fn may_compile_slowly(written: &str, dialect: Dialect) -> bool {
     let has = |classes: &[&str]| classes.iter().any(|class| written.contains(class));
@@ -66,6 +65,7 @@ pub(crate) fn may_compile_slowly(written: &str, dialect: Dialect) -> bool {
         || counts.any(|(count, _)| count.split(',').any(|bound| bound.len() > 2))
 }
 
+/// What the description says of a pattern that is not published.
 pub(super) fn in_words(written: &str) -> String {
     format!("Must match the regular expression {written}")
 }

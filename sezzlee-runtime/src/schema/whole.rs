@@ -174,9 +174,7 @@ impl Pass<'_> {
             .or_insert_with(|| format!("merged.{count}").into());
         let name = Arc::clone(name);
         self.wholes.queue(&name, schema, self.generation + 1);
-        let mut reference = Node::default();
-        reference.logic_mut().reference = Some(name);
-        Ok(reference.into())
+        Ok(Node::reference_to(name).into())
     }
 
     fn merge(&mut self, schema: &Schema, name: Option<&Arc<str>>) -> Result<Schema, SchemaError> {
@@ -187,10 +185,9 @@ impl Pass<'_> {
         if let Some(subtypes) = subtypes(schema) {
             shared = Node::default();
             shared.logic_mut().any_of = subtypes;
-        } else if name.is_some() {
+        } else if let Some(name) = name {
             // Entered by its name, it is not entered again from a parent or a subtype.
-            shared = Node::default();
-            shared.logic_mut().reference = name.cloned();
+            shared = Node::reference_to(Arc::clone(name));
         }
         let mut options = Vec::new();
         for Alternative { node, via, own_description } in resolver.alternatives(&shared.into())? {
@@ -373,11 +370,7 @@ fn subtypes(node: &Node) -> Option<Vec<Schema>> {
     let mut names: Vec<&Arc<str>> = tags.iter().map(|(_, name)| name).collect();
     names.sort();
     names.dedup();
-    let reference = |name: &Arc<str>| {
-        let mut subtype = Node::default();
-        subtype.logic_mut().reference = Some(Arc::clone(name));
-        Schema::from(subtype)
-    };
+    let reference = |name: &Arc<str>| Schema::from(Node::reference_to(Arc::clone(name)));
     (1..=MAX_SUBTYPES).contains(&names.len()).then(|| names.into_iter().map(reference).collect())
 }
 

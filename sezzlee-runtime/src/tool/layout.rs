@@ -26,6 +26,11 @@ pub(super) struct Exact {
     pub(super) by_location: Option<Document>,
 }
 
+/// Such a schema takes long to compile, whatever the types are.
+pub(super) fn has_many_types(document: &Document) -> bool {
+    document.definitions.len() > 64
+}
+
 impl Exact {
     /// Counts in nodes, of which some hundreds take a millisecond.
     pub(super) fn is_slow_to_compile(&self) -> bool {
@@ -43,7 +48,7 @@ impl Exact {
             1 + patterns.map(|written| of_pattern(written, node)).sum::<usize>()
         };
         let (document, mut cost) = (self.by_location.as_ref().unwrap_or(&self.arguments), 0);
-        document.definitions.len() > 64
+        has_many_types(document)
             || document.any_node(|node| {
                 cost += own_cost(node)
                     + node.object().fills.iter().map(|slot| own_cost(&slot.schema)).sum::<usize>();

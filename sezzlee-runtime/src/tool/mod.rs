@@ -41,19 +41,17 @@ pub(crate) use usage::Confirmation;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use self::layout::{Arrangement, Exact};
-pub(crate) use crate::spec::Location;
-use crate::spec::scope::check_scope;
 use crate::{
     errors::{
         DiagnosticCode::{
             self, ArgumentUnresolved, FamilyMemberRejected, HintContradicted, InvalidSetting,
         },
-        Mistake,
+        Failure, Mistake,
     },
     family::Member,
     limits::Effort,
     schema::{self, Audience, MirroredArgument, SchemaError, SchemaStyle, Summary},
-    spec::{FillOrigin, Hints, MemberSource, TaskSupport, VariantSpec},
+    spec::{FillOrigin, Hints, MemberSource, TaskSupport, VariantSpec, scope::check_scope},
 };
 
 /// A tool of the catalog: a handler, or one member of a family.
@@ -81,7 +79,7 @@ pub struct Tool {
     pub(crate) layout: Layout,
     /// A member keeps only its schema's text, since the nodes would double a large catalog's memory.
     exact: Option<Exact>,
-    /// The names of `hide` and `fill` that its schemas do not have.
+    /// The names of `hide`, `fill`, `describe` and `require` that its schemas do not have.
     pub(crate) unmatched: Box<[String]>,
     pub(crate) confirmation: Option<Box<Confirmation>>,
     name: Box<str>,
@@ -239,6 +237,11 @@ impl Tool {
 
     pub(crate) fn timeout(&self) -> Option<Duration> {
         self.endpoint.spec.timeout
+    }
+
+    /// The arguments that `uri` gives a resource whose template it matches.
+    pub(crate) fn arguments_at(&self, uri: &str) -> Option<Result<String, Failure>> {
+        self.endpoint.uri.as_ref()?.arguments(uri, &self.exact.as_ref()?.arguments.root)
     }
 
     pub(crate) fn plan(&self) -> Result<Arc<Plan>, SchemaError> {

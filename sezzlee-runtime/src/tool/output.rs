@@ -6,6 +6,7 @@ use axum::http::{HeaderName, Method};
 use jsonschema::{JsonType, JsonTypeSet};
 use serde_json::value::RawValue;
 
+use super::layout::has_many_types;
 use super::{Publishing, Tool};
 use crate::{
     arguments::explain,
@@ -93,7 +94,7 @@ pub(crate) struct Shown {
     pub(crate) headers: Vec<HeaderName>,
 }
 
-/// Gives the output schema, if one is published, and what applies `hide_output`, if that is written.
+/// Gives the output schema, if one is published, and what applies `hide_output` and `show_output`.
 pub(super) fn describe_output(
     spec: &ToolSpec,
     method: Option<&Method>,
@@ -270,9 +271,8 @@ impl OutputSchema {
         }))
     }
 
-    /// Compiling takes long where a result leads to hundreds of types.
     fn can_compile<T>(&self, compiled: &OnceLock<T>, effort: &Effort) -> bool {
-        compiled.get().is_some() || self.exact.definitions.len() <= 64 || effort.take_on_long_work()
+        compiled.get().is_some() || !has_many_types(&self.exact) || effort.take_on_long_work()
     }
 
     /// `None` says nothing about a result, which [`Self::accepts`] must then judge.

@@ -8,15 +8,13 @@ use std::sync::{
 use jsonschema::JsonType;
 use quick_cache::sync::Cache;
 
-use super::{
-    Location,
-    layout::{BODY_ARGUMENT, Exact, Layout},
-};
+use super::layout::{BODY_ARGUMENT, Exact, Layout};
 use crate::{
     arguments::Checker,
     json::{Json, Parsed, SERDE_NESTING, quoted},
     limits::Effort,
     schema::{SchemaError, Shapes},
+    spec::Location,
 };
 
 pub(crate) struct Plan {

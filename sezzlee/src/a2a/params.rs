@@ -6,7 +6,7 @@ use serde::{
     Deserialize, Deserializer,
     de::{IgnoredAny, SeqAccess, Visitor},
 };
-use serde_json::value::RawValue;
+use sezzlee_runtime::support::Written;
 
 use crate::jsonrpc::read::{self, Object, Text};
 
@@ -86,13 +86,13 @@ pub(super) enum BestPart<'a> {
     /// The first text part that holds a JSON object.
     JsonInText(Text<'a>),
     /// The first data part.
-    Data(&'a RawValue),
+    Data(Written<'a>),
 }
 
 impl BestPart<'_> {
     pub(super) fn arguments(&self) -> Option<&str> {
         match self {
-            Self::Data(json) => Some(json.get()),
+            Self::Data(Written(json)) => Some(json),
             Self::JsonInText(text) => Some(without_code_fence(text)),
             Self::NoParts | Self::OnlyFiles | Self::Prose => None,
         }
@@ -118,7 +118,7 @@ impl<'a> Visitor<'a> for PartsVisitor {
         #[derive(Deserialize)]
         #[serde(bound = "'de: 'a")]
         struct MessagePart<'a> {
-            data: Option<&'a RawValue>,
+            data: Option<Written<'a>>,
             text: Option<Text<'a>>,
         }
 

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::value::RawValue;
 use sezzlee_runtime::{
     ErrorCode, Tool,
     errors::Failure,
     invoke::{Delivery, Payload, Select, Selection, Success, TypedArguments},
+    support::{Written, read_envelope},
 };
 
 use crate::jsonrpc::{read::Object, splice};
@@ -21,16 +21,27 @@ pub(super) struct Invoke {
     pub(super) name: String,
     /// The tool's arguments, as its input schema describes them.
     #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
-    arguments: Option<Box<RawValue>>,
+    arguments: Option<Arguments>,
     /// The version that load_tool gave. If the tool has changed since, it does not run.
     version: Option<String>,
     select: Option<Select>,
 }
 
+/// As they were written. Unlike a `RawValue`, they are passed over only once.
+#[derive(Deserialize)]
+#[serde(from = "Written<'de>")]
+struct Arguments(String);
+
+impl From<Written<'_>> for Arguments {
+    fn from(Written(json): Written<'_>) -> Self {
+        Self(json.to_owned())
+    }
+}
+
 /// A call of one of the app's tools, which the front end is to make.
 pub(crate) struct Invocation {
     pub(crate) tool: Arc<Tool>,
-    pub(crate) arguments: Option<Box<RawValue>>,
+    pub(crate) arguments: Option<String>,
     pub(crate) delivery: Delivery,
     pub(crate) refusal: Option<Failure>,
 }
@@ -42,9 +53,9 @@ impl Invoke {
         sent: Option<&str>,
         max_nesting: usize,
     ) -> Result<Self, Failure> {
-        match sent.map(serde_json::from_str) {
-            Some(Ok(Object(invoke))) => Ok(invoke),
-            _ => checker.read(sent, max_nesting + 1),
+        match sent.and_then(read_envelope) {
+            Some(Object(invoke)) => Ok(invoke),
+            None => checker.read(sent, max_nesting + 1),
         }
     }
 
@@ -69,7 +80,8 @@ impl Invoke {
             Err(failure) => (None, refusal.or(Some(failure))),
         };
         let delivery = Delivery::Selectable(selection.map(Arc::new));
-        Invocation { tool, arguments: self.arguments, delivery, refusal }
+        let arguments = self.arguments.map(|Arguments(json)| json);
+        Invocation { tool, arguments, delivery, refusal }
     }
 }
 

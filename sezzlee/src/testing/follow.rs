@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::http::StatusCode;
 use serde_json::{Value, json};
-use sezzlee_runtime::ErrorCode;
+use sezzlee_runtime::{ErrorCode, support::name_of_step};
 
 use super::{Client, Error};
 
@@ -67,7 +67,7 @@ impl Client {
             Some(ordinal) => {
                 Box::pin(self.read_part(handle, &format!("{parent}/~k{ordinal}"))).await?
             }
-            None => step.replace("~1", "/").replace("~0", "~").into(),
+            None => name_of_step(step).into(),
         };
         Ok(Value::from_iter([(key.as_str().unwrap_or_default(), value)]))
     }

@@ -3,7 +3,7 @@
 
 use jsonschema::JsonType;
 
-use crate::json::Json;
+use crate::json::{Json, name_of_step};
 
 /// The longest key, and the longest pointer, that an answer spells out.
 const MAX_KEY_BYTES: usize = 100;
@@ -50,7 +50,7 @@ impl<'a> Pointed<'a> {
         if self.value.kind() == JsonType::Array {
             return self.enter(step.parse().ok()?);
         }
-        let name = step.replace("~1", "/").replace("~0", "~");
+        let name = name_of_step(step);
         // No escaped key looks like a numbered step, so those come first.
         if let Some(ordinal) = numbered("~v") {
             self.enter(ordinal)

@@ -21,7 +21,7 @@ use sezzlee_runtime::{
     support::excerpt,
 };
 
-use super::render::{Ended, Form};
+use super::render::{Ended, Rendering};
 use crate::{
     access::Requester,
     builtin::{self, BuiltIn, Next},
@@ -82,7 +82,7 @@ pub(in crate::mcp) enum Attempt {
 struct Target<'a> {
     tool: Arc<Tool>,
     arguments: Option<Cow<'a, str>>,
-    form: Form,
+    rendering: Rendering,
 }
 
 impl Mcp {
@@ -130,7 +130,7 @@ impl Mcp {
             }
             (_, None) => self.find_tool(call, &mut options, context),
         };
-        let Target { tool, arguments, form } = match target {
+        let Target { tool, arguments, rendering } = match target {
             Ok(target) => target,
             Err(ended) => return Attempt::Ended(ended),
         };
@@ -162,7 +162,9 @@ impl Mcp {
             }
         };
         match outcome {
-            Some(Outcome::Done(success)) => Attempt::Ended(Ended::Done { tool, success, form }),
+            Some(Outcome::Done(success)) => {
+                Attempt::Ended(Ended::Done { tool, success, rendering })
+            }
             Some(Outcome::Failed(failure)) => Attempt::Ended(Ended::Failed(failure)),
             Some(Outcome::NeedsInput(inquiry)) => Attempt::NeedsInput(inquiry),
             None => Attempt::Cancelled,
@@ -185,7 +187,11 @@ impl Mcp {
         }
         options.terms.reading_tool = Some(builtin::READ);
         options.terms.delivery = Delivery::Structured;
-        Ok(Target { tool, arguments: call.arguments().map(Cow::Borrowed), form: Form::Direct })
+        Ok(Target {
+            tool,
+            arguments: call.arguments().map(Cow::Borrowed),
+            rendering: Rendering::Direct,
+        })
     }
 
     /// Only an invocation has a target. Any other built-in tool ends here.
@@ -206,9 +212,8 @@ impl Mcp {
         options.terms.reading_tool = Some(builtin::READ);
         options.terms.delivery = invocation.delivery;
         options.refusal = options.refusal.take().or(invocation.refusal);
-        let arguments =
-            invocation.arguments.map(|json| Box::<str>::from(json).into_string().into());
-        Ok(Target { tool: invocation.tool, arguments, form: Form::Invocation })
+        let arguments = invocation.arguments.map(Cow::Owned);
+        Ok(Target { tool: invocation.tool, arguments, rendering: Rendering::Invocation })
     }
 
     fn find_resource(
@@ -228,7 +233,7 @@ impl Mcp {
                 None
             }
         };
-        Ok(Target { tool: Arc::clone(tool), arguments, form: Form::Contents })
+        Ok(Target { tool: Arc::clone(tool), arguments, rendering: Rendering::Contents })
     }
 
     fn find_prompt<'a>(
@@ -240,7 +245,7 @@ impl Mcp {
             return Err(Ended::Refused(StatusCode::OK, unknown_prompt(&call.subject)));
         };
         let arguments = call.arguments().map(|sent| without_blanks(tool, sent));
-        Ok(Target { tool: Arc::clone(tool), arguments, form: Form::Messages })
+        Ok(Target { tool: Arc::clone(tool), arguments, rendering: Rendering::Messages })
     }
 }
 

@@ -39,7 +39,7 @@ pub(in crate::mcp) enum Ended {
     Done {
         tool: Arc<Tool>,
         success: Success,
-        form: Form,
+        rendering: Rendering,
     },
     Failed(Failure),
     /// What a built-in tool has to say.
@@ -51,7 +51,7 @@ pub(in crate::mcp) enum Ended {
 
 /// What a success is written as.
 #[derive(Clone, Copy)]
-pub(in crate::mcp) enum Form {
+pub(in crate::mcp) enum Rendering {
     Direct,
     Invocation,
     Contents,
@@ -106,22 +106,22 @@ impl Ended {
     ) {
         let revision = context.revision;
         match self {
-            Self::Done { tool, success, form } => {
+            Self::Done { tool, success, rendering } => {
                 let writer = SuccessWriter { tool, revision };
-                match form {
-                    Form::Direct => writer.write(result, success),
-                    Form::Invocation => {
+                match rendering {
+                    Rendering::Direct => writer.write(result, success),
+                    Rendering::Invocation => {
                         let blocks = match &success.payload {
                             Payload::Blocks(blocks) => blocks.as_slice(),
                             _ => &[],
                         };
                         writer.write_as(result, &builtin::invoke::describe(success), blocks);
                     }
-                    Form::Contents => {
+                    Rendering::Contents => {
                         write_caching(result, revision, CacheScope::Private);
                         write_contents(result, &call.subject, success);
                     }
-                    Form::Messages => writer.write_prompt(result, success),
+                    Rendering::Messages => writer.write_prompt(result, success),
                 }
             }
             Self::Failed(failure) => write_failure(result, failure, context),

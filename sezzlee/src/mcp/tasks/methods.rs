@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use sezzlee_runtime::{
     invoke::redaction_of,
-    questions::{Inquiry, Reply, setting_of},
+    questions::{Inquiry, Reply, binding_of},
     store::{Key, Owner, StoreError},
 };
 
@@ -71,7 +71,7 @@ impl Mcp {
         let record = record.ok_or_else(unknown)?;
         let tool = self.toolbox.find_usable(&record.tool, requester).ok_or_else(unknown)?;
         let is_as_it_was = redaction_of(&tool) == record.redaction
-            && setting_of(&tool, requester.caller.as_ref(), &requester.head) == record.setting;
+            && binding_of(&tool, requester.caller.as_ref(), &requester.head) == record.setting;
         if is_as_it_was { Ok(record) } else { Err(unknown()) }
     }
 

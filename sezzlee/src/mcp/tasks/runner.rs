@@ -12,7 +12,7 @@ use sezzlee_runtime::{
     ErrorCode, Progress, Tool,
     errors::Failure,
     invoke::{CallOptions, Lease, ProgressUpdate, progress_channel, redaction_of},
-    questions::setting_of,
+    questions::binding_of,
     store::{Key, Owner, Records, StoreError, persistently},
 };
 use tokio::{
@@ -262,7 +262,7 @@ impl Task {
         Record {
             tool: self.tool.name().to_owned(),
             redaction: redaction_of(&self.tool),
-            setting: setting_of(
+            setting: binding_of(
                 &self.tool,
                 self.owner.caller.as_ref(),
                 &self.call.context().requester.head,
