@@ -192,6 +192,7 @@ impl Node {
         Self { written_types: Some(types.into()), ..Self::default() }
     }
 
+    #[cfg(feature = "openapi")]
     pub(crate) fn reference_to(name: Arc<str>) -> Self {
         let logic = Logic { reference: Some(name), ..Logic::default() };
         Self { logic: Some(Box::new(logic)), ..Self::default() }
