@@ -127,10 +127,15 @@ impl UriTemplate {
 
     /// The variables of a URI that matches, as a JSON object for `schema` to check.
     pub(crate) fn arguments(&self, uri: &str, schema: &Node) -> Option<Result<String, Failure>> {
-        let uri = uri.split_once('#').map_or(uri, |(before, _)| before);
-        let (path, query) = uri.split_once('?').unwrap_or((uri, ""));
-        let mut rest = self.after_start(path)?;
-        let mut arguments = String::from("{");
+        /// Room for the names and the punctuation of a usual template.
+        const SPARE_BYTES: usize = 64;
+
+        // Most templates end here, before any pass over the whole URI.
+        let rest = self.after_start(uri)?;
+        let rest = rest.split_once('#').map_or(rest, |(before, _)| before);
+        let (mut rest, query) = rest.split_once('?').unwrap_or((rest, ""));
+        let mut arguments = String::with_capacity(uri.len() + SPARE_BYTES);
+        arguments.push('{');
         for (index, variable) in self.in_path.iter().enumerate() {
             let (value, after) = if index + 1 == self.in_path.len() {
                 (rest.strip_suffix(&variable.followed_by)?, "")
@@ -147,9 +152,9 @@ impl UriTemplate {
         rest.is_empty().then(|| self.with_query(arguments, query, schema))
     }
 
-    fn after_start<'a>(&self, path: &'a str) -> Option<&'a str> {
-        let scheme_length = self.start.find(':')?;
-        let (scheme, rest) = path.split_at_checked(scheme_length)?;
+    fn after_start<'a>(&self, uri: &'a str) -> Option<&'a str> {
+        let scheme_length = self.start.bytes().position(|byte| byte == b':')?;
+        let (scheme, rest) = uri.split_at_checked(scheme_length)?;
         let (own_scheme, own_rest) = self.start.split_at(scheme_length);
         if scheme.eq_ignore_ascii_case(own_scheme) { rest.strip_prefix(own_rest) } else { None }
     }
