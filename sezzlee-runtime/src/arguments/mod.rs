@@ -137,7 +137,10 @@ impl Checker {
     }
 
     fn accepts(&self, value: Json<'_>, effort: &Effort) -> bool {
-        self.validator().is_ok_and(|validator| validator.accepts(value, effort))
+        let validator = self.validator().inspect_err(|error| {
+            tracing::error!(%error, "arguments are refused because their schema does not compile");
+        });
+        validator.is_ok_and(|validator| validator.accepts(value, effort))
     }
 
     pub(crate) fn with_untyped_body(self, name: Option<&'static str>) -> Self {

@@ -1,4 +1,4 @@
-//! A write that goes on after its deadline, or after its caller has gone.
+//! A write, or a read with `task`, that goes on after its deadline, or after its caller has gone.
 
 use std::{panic::AssertUnwindSafe, pin::pin, sync::Arc, time::Duration};
 
@@ -17,7 +17,7 @@ use crate::{
     tool::Tool,
 };
 
-pub(super) struct AbandonedWrite {
+pub(super) struct AbandonedCall {
     pub(super) tool: Arc<Tool>,
     pub(super) limits: Limits,
     /// How long it may run on.
@@ -36,7 +36,7 @@ pub(super) struct Collection {
     pub(super) owner: Owner,
 }
 
-impl AbandonedWrite {
+impl AbandonedCall {
     /// Runs it to its end for nobody.
     pub(super) async fn finish(mut self) {
         let handling = AssertUnwindSafe(self.responding.await_head()).catch_unwind();

@@ -19,7 +19,7 @@ pub struct Backend {
 
 impl Backend {
     /// `guard` says whether a target leads to the route with this template, and to no other.
-    pub fn new<S>(service: S, guard: impl Fn(&Uri, &str) -> bool + Send + Sync + 'static) -> Self
+    fn new<S>(service: S, guard: impl Fn(&Uri, &str) -> bool + Send + Sync + 'static) -> Self
     where
         S: Service<Request, Response = Response, Error = Infallible, Future: Send>,
         S: Clone + Send + Sync + 'static,

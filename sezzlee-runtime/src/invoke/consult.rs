@@ -102,9 +102,7 @@ impl Invoker {
         }
         let tool = Arc::clone(call.tool);
         let describe = move |arguments: Option<&str>, allowance: Allowance<'_>| {
-            let plan = tool.plan().map_err(|error| {
-                Failure::internal(tool.name(), StatusCode::INTERNAL_SERVER_ERROR, &error)
-            })?;
+            let plan = tool.plan_for_call()?;
             plan.checker.check(arguments, allowance, |checked| approval_of(&tool, checked))
         };
         let question = self.examine(call, describe).await?;

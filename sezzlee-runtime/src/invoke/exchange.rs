@@ -14,7 +14,7 @@ use tracing::{Instrument, Span};
 
 use super::{
     Call, Invoker, Outcome,
-    abandoned::{AbandonedWrite, Collection},
+    abandoned::{AbandonedCall, Collection},
     consult::blame,
     report::Report,
     responding::Responding,
@@ -154,8 +154,8 @@ impl<'a> Exchange<'a> {
         failure
     }
 
-    fn abandon(&mut self, grace: Duration) -> AbandonedWrite {
-        AbandonedWrite {
+    fn abandon(&mut self, grace: Duration) -> AbandonedCall {
+        AbandonedCall {
             tool: Arc::clone(self.tool),
             limits: self.invoker.limits,
             grace,

@@ -198,7 +198,7 @@ impl Report {
         let status = status.map(|status| status.as_u16());
         if report.is_made {
             let outcome = ending.as_str();
-            tracing::info!(parent: &report.span, outcome, status, "a write finished after its deadline");
+            tracing::info!(parent: &report.span, outcome, status, "a call finished after its deadline");
         }
         report.make(ending, status);
     }

@@ -17,7 +17,7 @@ use crate::{
     errors::{ErrorCode, Failure},
     handler::ValidationErrors,
     limits::{BodyBuffer, Capacity, Effort, Lease, Party, ReadError, Unfinished},
-    results::{Reader, Received, Verdict},
+    results::{APPLIED, Reader, Received, Verdict},
     tool::Tool,
 };
 
@@ -168,7 +168,7 @@ impl Responding {
             Failure::internal(tool.name(), StatusCode::INTERNAL_SERVER_ERROR, &detail);
         failure.is_crash = true;
         if self.was_applied(tool) {
-            failure.message.push_str(" The call was applied; do not repeat it.");
+            failure.message.extend([" ", APPLIED]);
         }
         failure
     }
@@ -177,7 +177,7 @@ impl Responding {
         let failure = if self.was_applied(tool) {
             Failure::new(
                 ErrorCode::ResponseTooLarge,
-                "Too much data is in flight to hold the result. The call was applied; do not repeat it.",
+                format!("Too much data is in flight to hold the result. {APPLIED}"),
             )
         } else if status.is_success() && tool.hints().is_read_only() {
             busy("Too much data is in flight to hold the result. Ask for less, or try again.")

@@ -15,7 +15,7 @@ use serde_json::{de::StrRead, value::RawValue};
 
 /// Gives no reason for `None`, and may give it for JSON that serde_json reads. Ask that then.
 pub fn read_envelope<'a, T: Deserialize<'a>>(text: &'a str) -> Option<T> {
-    let mut reader = Reader { text, jiter: Jiter::new(text.as_bytes()) };
+    let mut reader = EnvelopeReader { text, jiter: Jiter::new(text.as_bytes()) };
     let envelope = T::deserialize(&mut reader).ok()?;
     reader.jiter.finish().ok().map(|()| envelope)
 }
@@ -70,12 +70,12 @@ impl From<JiterError> for Unread {
     }
 }
 
-struct Reader<'a> {
+struct EnvelopeReader<'a> {
     text: &'a str,
     jiter: Jiter<'a>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> EnvelopeReader<'a> {
     fn peek(&mut self) -> Result<Peek, Unread> {
         Ok(self.jiter.peek()?)
     }
@@ -106,11 +106,11 @@ impl<'a> Reader<'a> {
     }
 }
 
-impl<'a> Deserializer<'a> for &mut Reader<'a> {
+impl<'a> Deserializer<'a> for &mut EnvelopeReader<'a> {
     type Error = Unread;
 
     fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Unread> {
-        let mut entries = Entries { reader: self, has_begun: false, is_over: false };
+        let mut entries = EnvelopeEntries { reader: self, has_begun: false, is_over: false };
         let value = visitor.visit_map(&mut entries)?;
         if entries.is_over { Ok(value) } else { Err(Unread) }
     }
@@ -170,13 +170,13 @@ impl<'a> Deserializer<'a> for &mut Reader<'a> {
     }
 }
 
-struct Entries<'r, 'a> {
-    reader: &'r mut Reader<'a>,
+struct EnvelopeEntries<'r, 'a> {
+    reader: &'r mut EnvelopeReader<'a>,
     has_begun: bool,
     is_over: bool,
 }
 
-impl<'a> MapAccess<'a> for Entries<'_, 'a> {
+impl<'a> MapAccess<'a> for EnvelopeEntries<'_, 'a> {
     type Error = Unread;
 
     fn next_key_seed<K: DeserializeSeed<'a>>(

@@ -40,6 +40,19 @@ pub fn push_json_string(out: &mut Vec<u8>, mut text: &str) {
     out.push(b'"');
 }
 
+/// The length of `text` as a JSON string.
+pub(crate) fn escaped_len(text: &str) -> usize {
+    text.bytes().map(escaped_size).sum::<usize>() + "\"\"".len()
+}
+
+pub(crate) fn escaped_size(byte: u8) -> usize {
+    match byte {
+        b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 0x08 | 0x0c => 2,
+        0..b' ' => 6,
+        _ => 1,
+    }
+}
+
 /// Whether it has many quotes and no control character. The library starts afresh after each escape,
 /// and so is quick only where they are few.
 fn is_like_compact_json(piece: &[u8]) -> bool {

@@ -13,7 +13,7 @@ mod upload;
 use axum::{
     body::Body,
     extract::Request,
-    http::{StatusCode, Uri, header::ACCEPT},
+    http::{Uri, header::ACCEPT},
 };
 
 use self::draft::Draft;
@@ -53,9 +53,7 @@ pub(crate) fn prepare(
     if tool.awaits_long_compiling() && !effort.take_on_long_work() {
         return Err(allowance.too_costly());
     }
-    let plan = tool.plan().map_err(|error| {
-        Failure::internal(tool.name(), StatusCode::INTERNAL_SERVER_ERROR, &error)
-    })?;
+    let plan = tool.plan_for_call()?;
     let context = Context { tool, plan: &plan, allowance };
 
     let mut draft = if tool.layout.is_body_alone && !hidden::may_refuse_in_body(context) {

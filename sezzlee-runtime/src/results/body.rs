@@ -7,13 +7,13 @@ use super::{
     headers::Kind,
     notice::{Notice, notice_bytes},
     parse,
-    select::{Misfit, Page, Scope, Selection, Subject, escaped_len},
+    select::{Misfit, Page, Scope, Selection, Subject},
     stored::{Form, Held},
     unfinished,
 };
 use crate::{
     errors::{ErrorCode, Failure, FieldError},
-    json::{FieldTree, may_have_fields},
+    json::{FieldTree, escaped_len, may_have_fields},
     limits::Effort,
 };
 

@@ -5,7 +5,8 @@ use axum::http::{
     header::{CONTENT_ENCODING, CONTENT_TYPE, ETAG, LINK, LOCATION},
 };
 
-use super::{payload::ShownHeaders, select::escaped_len};
+use super::payload::ShownHeaders;
+use crate::json::escaped_len;
 use crate::{
     errors::truncate,
     handler::content,

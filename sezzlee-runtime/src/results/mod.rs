@@ -18,7 +18,7 @@ use axum::{
     body::Bytes,
     http::{StatusCode, header::RETRY_AFTER, response::Parts},
 };
-pub(crate) use notice::offer_outcome;
+pub(crate) use notice::{APPLIED, offer_outcome};
 pub use payload::{Head, Payload, Structured, Success};
 pub use select::{Select, Selection};
 pub(crate) use stored::Held;

@@ -20,7 +20,7 @@ use crate::{
 /// It leaves room under 4,000 bytes for a protocol's own fields.
 const NOTICE_BYTES: usize = 3600;
 
-pub(super) const APPLIED: &str = "The call was applied; do not repeat it.";
+pub(crate) const APPLIED: &str = "The call was applied; do not repeat it.";
 
 /// The size of a notice under this limit on results.
 pub(super) fn notice_bytes(text_limit: usize) -> usize {

@@ -28,7 +28,7 @@ use std::{
     time::Duration,
 };
 
-use axum::http::Method;
+use axum::http::{Method, StatusCode};
 pub(crate) use body::{Body, Tag};
 pub use endpoint::Publishing;
 pub(crate) use endpoint::{Bodies, Endpoint};
@@ -248,6 +248,12 @@ impl Tool {
         self.endpoint
             .plans
             .get_or_compile(self.plan_key, || Plan::compile(&self.layout, &self.exact()?))
+    }
+
+    /// A schema that does not compile is the server's fault.
+    pub(crate) fn plan_for_call(&self) -> Result<Arc<Plan>, Failure> {
+        let status = StatusCode::INTERNAL_SERVER_ERROR;
+        self.plan().map_err(|error| Failure::internal(self.name(), status, &error))
     }
 
     /// Whether a call would first have to compile its plan, and that may take long.

@@ -28,7 +28,7 @@ pub(crate) struct Plan {
 impl Plan {
     pub(super) fn compile(layout: &Layout, exact: &Exact) -> Result<Self, SchemaError> {
         let is_untyped = layout.body.as_ref().is_some_and(|body| body.is_untyped);
-        // Only now is long work known to be off the async workers.
+        // A slow schema is compiled off the async workers, so its validator must not be left for later.
         let compile =
             if exact.is_slow_to_compile() { Checker::compile } else { Checker::compile_lazily };
         let checker =

@@ -53,9 +53,10 @@ impl Invoke {
         sent: Option<&str>,
         max_nesting: usize,
     ) -> Result<Self, Failure> {
+        let is_plain = |invoke: &Self| !invoke.select.as_ref().is_some_and(Select::has_conditions);
         match sent.and_then(read_envelope) {
-            Some(Object(invoke)) => Ok(invoke),
-            None => checker.read(sent, max_nesting + 1),
+            Some(Object(invoke)) if is_plain(&invoke) => Ok(invoke),
+            _ => checker.read(sent, max_nesting + 1),
         }
     }
 

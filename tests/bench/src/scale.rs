@@ -69,12 +69,20 @@ async fn ask_again_and_again(mut server: Server, request: &[u8]) -> Result<f64, 
             server.call(Request::from_parts(head.clone(), Body::from(body.clone()))).await;
         let is_success = response.status().is_success();
         let answer = to_bytes(response.into_body(), usize::MAX).await?;
-        if !is_success || answer.ends_with(br#""isError":true}}"#) {
+        if !is_success
+            || answer.ends_with(br#""isError":true}}"#)
+            || count == 0 && is_error(&answer)?
+        {
             return Err(String::from_utf8_lossy(&answer).into());
         }
         count += 1;
     }
     Ok(f64::from(count) / started.elapsed().as_secs_f64())
+}
+
+fn is_error(answer: &[u8]) -> Result<bool, BoxError> {
+    let answer: serde_json::Value = serde_json::from_slice(answer)?;
+    Ok(answer.get("error").is_some() || answer["result"]["isError"] == true)
 }
 
 fn read(request: &[u8]) -> Result<(Parts, Bytes), BoxError> {

@@ -270,3 +270,10 @@ async fn no_selection_loses_the_whole_answer_of_a_write() {
         .await;
     assert_eq!(error["body"], answer);
 }
+
+#[tokio::test]
+async fn a_condition_that_is_written_twice_is_refused() {
+    let app = App::new(sezzlee::Router::new()).await;
+    let call = r#"{"name":"any","select":{"where":{"id":1,"id":2}}}"#;
+    assert_mentions(app.invalid("invoke_tool", call).await.concat(), &["where"]);
+}

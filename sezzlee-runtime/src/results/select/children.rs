@@ -36,7 +36,7 @@ impl Selection {
 
     /// Says whether the effort allows for deciding on a child, and writing it.
     fn can_afford(&self, child: Child<'_>, effort: &Effort) -> bool {
-        effort.take_on(child.span().len().saturating_mul(1 + self.filter.passes()))
+        effort.take_on(child.span().len().saturating_mul(1 + self.filter.readings()))
     }
 }
 

@@ -38,7 +38,7 @@ impl Filter {
     }
 
     /// How many times it may read an item.
-    pub(super) fn passes(&self) -> usize {
+    pub(super) fn readings(&self) -> usize {
         self.conditions.len() + usize::from(!self.find.is_empty())
     }
 

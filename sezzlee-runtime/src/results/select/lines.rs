@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::view::{Checkpoints, Page, Window};
-use crate::json::quoted;
+use crate::json::{escaped_size, quoted};
 
 pub(in crate::results) struct Lines {
     text: Source,
@@ -87,17 +87,4 @@ fn split(mut text: &str, line_bytes: usize) -> impl Iterator<Item = (&str, usize
         // The bytes of a character that was cut count as one each.
         (!line.is_empty()).then(|| (line, size - (end - line.len())))
     })
-}
-
-/// The length of `text` as a JSON string.
-pub(in crate::results) fn escaped_len(text: &str) -> usize {
-    text.bytes().map(escaped_size).sum::<usize>() + "\"\"".len()
-}
-
-fn escaped_size(byte: u8) -> usize {
-    match byte {
-        b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 0x08 | 0x0c => 2,
-        0..b' ' => 6,
-        _ => 1,
-    }
 }

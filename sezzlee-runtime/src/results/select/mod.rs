@@ -11,7 +11,6 @@ mod view;
 
 use std::collections::BTreeMap;
 
-pub(super) use lines::escaped_len;
 pub(super) use pointer::to_largest_part;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -58,6 +57,11 @@ impl Select {
     /// Whether it asks for nothing, as when a model fills in every optional argument.
     pub fn is_empty(&self) -> bool {
         self.pointer().is_empty() && self.fields().is_empty() && !self.counts()
+    }
+
+    /// Whether it has a `where`, in which serde takes the last of a repeated key.
+    pub fn has_conditions(&self) -> bool {
+        self.conditions.is_some()
     }
 
     pub(super) fn pointer(&self) -> &str {

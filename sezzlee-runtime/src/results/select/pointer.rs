@@ -98,7 +98,7 @@ impl<'a> Pointed<'a> {
             // The entries of a map are alike, and their own lists are only fields.
             _ if values.len() > 1
                 && values.iter().all(|value| value.kind() == JsonType::Object)
-                && have_same_keys(&values) =>
+                && have_same_first_key(&values) =>
             {
                 None
             }
@@ -159,7 +159,7 @@ pub(in crate::results) fn to_largest_part(root: Json<'_>, bytes: usize) -> Strin
     pointed.to_pointer()
 }
 
-fn have_same_keys(objects: &[Json<'_>]) -> bool {
+fn have_same_first_key(objects: &[Json<'_>]) -> bool {
     let first_key =
         |object: &Json<'_>| object.entries().next().map(|entry| entry.key.written().to_owned());
     objects.windows(2).all(|pair| first_key(&pair[0]) == first_key(&pair[1]))
