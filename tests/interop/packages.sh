@@ -53,7 +53,7 @@ expect "the README's program answers" \
         jq -r '.content[0].text')" \
     42
 
-unpack_debian redis-server
+unpack_debian redis-server redis-tools
 redis=$(free_port)
 start redis "$redis" redis-server --bind 127.0.0.1 --port "$redis" --save '' --dir "$SCRATCH"
 

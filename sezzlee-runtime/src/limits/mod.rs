@@ -100,8 +100,8 @@ pub struct Limits {
     /// How much one caller may hold of the calls, streams, bytes and store that the others leave.
     /// 75 by default; 100 lets one caller take everything.
     pub caller_share_percent: u8,
-    /// How many tools keep their compiled validators; any other is compiled again when it is
-    /// called. 1,024 by default.
+    /// How many tools keep their compiled validators, besides the annotated functions; any other is
+    /// compiled again when it is called. 1,024 by default.
     pub compiled_tools: usize,
     /// The deadline of a family source. 10 s by default.
     pub source_timeout: Duration,

@@ -44,6 +44,8 @@ struct PoolState {
 #[derive(Default)]
 struct Ledger {
     total: usize,
+    /// Waking takes a lock of its own, which a server that is not stopping need not.
+    is_awaited: bool,
     by_party: HashMap<Party, usize, foldhash::fast::RandomState>,
 }
 
@@ -123,7 +125,12 @@ impl Pool {
     /// Waits until nothing is held.
     pub(crate) async fn emptied(&self) {
         let emptied = self.0.emptied.notified();
-        if self.ledger().total > 0 {
+        let is_held = {
+            let mut ledger = self.ledger();
+            ledger.is_awaited = true;
+            ledger.total > 0
+        };
+        if is_held {
             emptied.await;
         }
     }
@@ -163,9 +170,9 @@ impl Drop for Held {
     fn drop(&mut self) {
         let mut ledger = self.pool.ledger();
         ledger.subtract(self.party, self.amount);
-        let is_empty = ledger.total == 0;
+        let ends_a_wait = ledger.total == 0 && ledger.is_awaited;
         drop(ledger);
-        if is_empty {
+        if ends_a_wait {
             self.pool.0.emptied.notify_waiters();
         }
     }

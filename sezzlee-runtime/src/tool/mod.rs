@@ -40,7 +40,10 @@ use serde_json::value::RawValue;
 pub(crate) use usage::Confirmation;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use self::layout::{Arrangement, Exact};
+use self::{
+    layout::{Arrangement, Exact},
+    plan::{PlanHome, PlanRef},
+};
 use crate::{
     errors::{
         DiagnosticCode::{
@@ -89,9 +92,7 @@ pub struct Tool {
     version: u64,
     mirrored: Vec<MirroredArgument>,
     pub(crate) summary: Summary,
-    /// Its key in the catalog's cache. Most tools of a large catalog are never called, and so never
-    /// compiled.
-    plan_key: u64,
+    plan: PlanHome,
     is_slow_to_compile: bool,
     /// It outlives a reload with the tool, so only changed tools are embedded again.
     pub(crate) embedding: OnceLock<Box<[f32]>>,
@@ -153,7 +154,10 @@ impl Tool {
                 endpoint.output.as_ref().map(|output| &*output.field_names),
             ),
             is_slow_to_compile: exact.is_slow_to_compile(),
-            plan_key: endpoint.plans.new_key(),
+            plan: match (&origin, &endpoint.spec.handler) {
+                (Origin::Member { .. }, _) | (_, None) => endpoint.plans.new_home(),
+                (_, Some(_)) => PlanHome::Own(OnceLock::new()),
+            },
             embedding: OnceLock::new(),
             unmatched: unmatched.into(),
             exact: (!matches!(origin, Origin::Member { .. })).then_some(exact),
@@ -244,21 +248,19 @@ impl Tool {
         self.endpoint.uri.as_ref()?.arguments(uri, &self.exact.as_ref()?.arguments.root)
     }
 
-    pub(crate) fn plan(&self) -> Result<Arc<Plan>, SchemaError> {
-        self.endpoint
-            .plans
-            .get_or_compile(self.plan_key, || Plan::compile(&self.layout, &self.exact()?))
+    pub(crate) fn plan(&self) -> Result<PlanRef<'_>, SchemaError> {
+        self.plan.get_or_compile(|| Plan::compile(&self.layout, &self.exact()?))
     }
 
     /// A schema that does not compile is the server's fault.
-    pub(crate) fn plan_for_call(&self) -> Result<Arc<Plan>, Failure> {
+    pub(crate) fn plan_for_call(&self) -> Result<PlanRef<'_>, Failure> {
         let status = StatusCode::INTERNAL_SERVER_ERROR;
         self.plan().map_err(|error| Failure::internal(self.name(), status, &error))
     }
 
     /// Whether a call would first have to compile its plan, and that may take long.
     pub(crate) fn awaits_long_compiling(&self) -> bool {
-        self.is_slow_to_compile && !self.endpoint.plans.has(self.plan_key)
+        self.is_slow_to_compile && !self.plan.is_compiled()
     }
 
     fn exact(&self) -> Result<Exact, SchemaError> {
@@ -289,12 +291,6 @@ impl Tool {
             hasher.update(&[0xff]);
         }
         hasher.digest()
-    }
-}
-
-impl Drop for Tool {
-    fn drop(&mut self) {
-        self.endpoint.plans.forget(self.plan_key);
     }
 }
 

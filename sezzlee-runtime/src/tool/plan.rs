@@ -1,8 +1,11 @@
 //! A layout compiled for calls, and the cache that keeps those of the tools in most use.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicU64, Ordering},
+use std::{
+    ops::Deref,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
 use jsonschema::JsonType;
@@ -82,23 +85,66 @@ impl PlanCache {
         Self { plans: Cache::new(capacity), next_key: AtomicU64::new(0) }
     }
 
-    pub(super) fn new_key(&self) -> u64 {
-        self.next_key.fetch_add(1, Ordering::Relaxed)
+    pub(super) fn new_home(self: &Arc<Self>) -> PlanHome {
+        PlanHome::Cached(Arc::clone(self), self.next_key.fetch_add(1, Ordering::Relaxed))
     }
+}
 
+/// Where a tool's plan is, once a call has compiled it.
+pub(super) enum PlanHome {
+    /// For an annotated function. A program has only so many, and workers then share no lock.
+    Own(OnceLock<Box<Plan>>),
+    /// With its key.
+    Cached(Arc<PlanCache>, u64),
+}
+
+pub(crate) enum PlanRef<'a> {
+    Own(&'a Plan),
+    Cached(Arc<Plan>),
+}
+
+impl PlanHome {
     pub(super) fn get_or_compile(
         &self,
-        key: u64,
         compile: impl FnOnce() -> Result<Plan, SchemaError>,
-    ) -> Result<Arc<Plan>, SchemaError> {
-        self.plans.get_or_insert_with(&key, || compile().map(Arc::new))
+    ) -> Result<PlanRef<'_>, SchemaError> {
+        match self {
+            Self::Own(own) => {
+                if let Some(plan) = own.get() {
+                    return Ok(PlanRef::Own(plan));
+                }
+                let plan = Box::new(compile()?);
+                Ok(PlanRef::Own(own.get_or_init(|| plan)))
+            }
+            Self::Cached(cache, key) => {
+                cache.plans.get_or_insert_with(key, || compile().map(Arc::new)).map(PlanRef::Cached)
+            }
+        }
     }
 
-    pub(super) fn has(&self, key: u64) -> bool {
-        self.plans.contains_key(&key)
+    pub(super) fn is_compiled(&self) -> bool {
+        match self {
+            Self::Own(own) => own.get().is_some(),
+            Self::Cached(cache, key) => cache.plans.contains_key(key),
+        }
     }
+}
 
-    pub(super) fn forget(&self, key: u64) {
-        self.plans.remove(&key);
+impl Drop for PlanHome {
+    fn drop(&mut self) {
+        if let Self::Cached(cache, key) = self {
+            cache.plans.remove(key);
+        }
+    }
+}
+
+impl Deref for PlanRef<'_> {
+    type Target = Plan;
+
+    fn deref(&self) -> &Plan {
+        match self {
+            Self::Own(plan) => plan,
+            Self::Cached(plan) => plan,
+        }
     }
 }
