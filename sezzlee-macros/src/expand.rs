@@ -9,7 +9,7 @@ use crate::{
     generics,
     handler::{Attribute, Handler},
     keys::HintKeys,
-    tool::{FillKey, FillSyntax, Task},
+    tool::{FillKey, FillSyntax, TaskKey},
     type_checks::{assertion, ends, type_checks},
     types::{conditions, erase_opaque, is_spelt_like, is_unit, probe, spelling, type_arguments},
 };
@@ -193,8 +193,8 @@ fn written_keys(handler: &Handler) -> TokenStream {
         Attribute::Tool | Attribute::Family => None,
     };
     let task = tool.task.map(|task| match task {
-        Task::Optional => quote!(__declare::TaskSupport::Optional),
-        Task::Required => quote!(__declare::TaskSupport::Required),
+        TaskKey::Optional => quote!(__declare::TaskSupport::Optional),
+        TaskKey::Required => quote!(__declare::TaskSupport::Required),
     });
     let fields = [
         ("kind", kind),

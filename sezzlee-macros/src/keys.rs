@@ -66,9 +66,9 @@ pub(crate) const HINTS: [&str; 4] = ["read_only", "destructive", "idempotent", "
 
 /// The keys that were written, whether or not their values could be read.
 #[derive(Default)]
-pub(crate) struct Written(Vec<Ident>);
+pub(crate) struct WrittenKeys(Vec<Ident>);
 
-impl Written {
+impl WrittenKeys {
     pub(crate) fn key(&self, name: &str) -> Option<&Ident> {
         self.0.iter().find(|key| *key == name)
     }
@@ -89,8 +89,8 @@ pub(crate) fn read_keys(
     known: &[&'static str],
     errors: &mut Errors,
     mut read: impl FnMut(&Ident, ParseStream<'_>, &mut Errors) -> syn::Result<()>,
-) -> Written {
-    let mut written = Written::default();
+) -> WrittenKeys {
+    let mut written = WrittenKeys::default();
     let mut entry = |input: ParseStream<'_>, errors: &mut Errors| {
         let key = Ident::parse_any(input)
             .map_err(|error| expected(&error, &format!("one of {}", quoted(known))))?;

@@ -8,13 +8,13 @@ use syn::{
 
 use crate::{
     errors::Errors,
-    keys::{self, HintKeys, Written},
+    keys::{self, HintKeys, WrittenKeys},
     route::RouteKey,
 };
 
 #[derive(Default)]
 pub(crate) struct ToolKeys {
-    pub(crate) written: Written,
+    pub(crate) written: WrittenKeys,
     /// That of a resource.
     pub(crate) uri: Option<LitStr>,
     pub(crate) media_type: Option<LitStr>,
@@ -44,7 +44,7 @@ pub(crate) struct ToolKeys {
     pub(crate) context: Vec<Type>,
     pub(crate) scopes: Vec<LitStr>,
     pub(crate) confirm: Option<LitStr>,
-    pub(crate) task: Option<Task>,
+    pub(crate) task: Option<TaskKey>,
     pub(crate) pinned: bool,
     pub(crate) skill: bool,
     pub(crate) timeout_ms: Option<u64>,
@@ -52,7 +52,7 @@ pub(crate) struct ToolKeys {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Task {
+pub(crate) enum TaskKey {
     Optional,
     Required,
 }
@@ -150,13 +150,13 @@ impl ToolKeys {
     }
 }
 
-fn task(key: &Ident, input: ParseStream<'_>) -> syn::Result<Option<Task>> {
+fn task(key: &Ident, input: ParseStream<'_>) -> syn::Result<Option<TaskKey>> {
     let mistake = || syn::Error::new(key.span(), r#"expected `task` or `task = "required"`"#);
     if input.peek(Token![=]) && input.peek2(LitStr) {
         let is_required = keys::value::<LitStr>(key, input, "")?.value() == "required";
-        return if is_required { Ok(Some(Task::Required)) } else { Err(mistake()) };
+        return if is_required { Ok(Some(TaskKey::Required)) } else { Err(mistake()) };
     }
-    Ok(keys::flag(key, input).map_err(|_| mistake())?.then_some(Task::Optional))
+    Ok(keys::flag(key, input).map_err(|_| mistake())?.then_some(TaskKey::Optional))
 }
 
 fn described(input: ParseStream<'_>) -> syn::Result<(LitStr, LitStr)> {

@@ -14,7 +14,7 @@ use crate::{
     errors::{FieldError, excerpt},
     json::{Json, SERDE_NESTING},
     limits::Effort,
-    schema::{Expected, Part, Shapes},
+    schema::{Expected, InnerSieve, Shapes},
 };
 
 /// The effort of asking one branch about one value.
@@ -28,7 +28,7 @@ pub(crate) fn explain(value: Json<'_>, shapes: &Shapes, effort: &Effort) -> Vec<
 pub(super) fn explain_sifting(
     value: Json<'_>,
     shapes: &Shapes,
-    sieve: Option<Part<'_>>,
+    sieve: Option<InnerSieve<'_>>,
     effort: &Effort,
 ) -> Vec<FieldError> {
     let mut explainer = Explainer { found: Vec::new(), effort, sifting: Effort::inline() };
@@ -48,7 +48,7 @@ impl Explainer<'_> {
         &mut self,
         value: Json<'_>,
         mut expected: Expected<'_>,
-        sieve: Option<Part<'_>>,
+        sieve: Option<InnerSieve<'_>>,
         trail: &Trail<'_>,
     ) {
         let cost = expected.breadth() * (STEPS_PER_BRANCH + value.entries().count());
@@ -79,7 +79,7 @@ impl Explainer<'_> {
         for (index, item) in value.items().enumerate() {
             let of_item = sieve.and_then(|sieve| sieve.item(index));
             let passes =
-                |sieve: Part<'_>| sieve.passes(item.written(), SERDE_NESTING, &self.sifting);
+                |sieve: InnerSieve<'_>| sieve.passes(item.written(), SERDE_NESTING, &self.sifting);
             // Nothing inside an item is sifted again, which would take a pass for each level.
             if of_item.and_then(passes).is_none() {
                 self.value(item, expected.item(index), None, &Trail::Item(trail, index));

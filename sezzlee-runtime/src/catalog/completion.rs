@@ -80,7 +80,7 @@ impl Completer {
 }
 
 /// One argument of a prompt, or one variable of a resource.
-pub struct Argument {
+pub struct ViewArgument {
     /// As the schema publishes it.
     pub name: String,
     /// The schema's description of it.
@@ -92,7 +92,7 @@ pub struct Argument {
 }
 
 /// The required ones first, in the order of their declaration.
-pub fn arguments_of(tool: &Tool) -> Vec<Argument> {
+pub fn arguments_of(tool: &Tool) -> Vec<ViewArgument> {
     #[derive(Default, Deserialize)]
     #[serde(default)]
     struct Published {
@@ -109,7 +109,7 @@ pub fn arguments_of(tool: &Tool) -> Vec<Argument> {
     for (name, schema) in properties.into_iter().filter(|(name, _)| is_offered(name)) {
         let description = schema["description"].as_str().map(str::to_owned);
         let (is_required, choices) = (required.contains(&name), choices(&schema));
-        arguments.push(Argument { name, description, is_required, choices });
+        arguments.push(ViewArgument { name, description, is_required, choices });
     }
     let position = |name: &String| required.iter().position(|own| own == name);
     arguments.sort_by_key(|argument| position(&argument.name).unwrap_or(usize::MAX));

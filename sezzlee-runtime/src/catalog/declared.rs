@@ -20,7 +20,7 @@ use crate::{
     family::{unmatched_everywhere, variant_tools},
     resource::UriTemplate,
     routes::{Routes, template::sample_uri},
-    spec::{Function, Hints, MemberSource, OperationName, TaskSupport, ToolKind, ToolSpec},
+    spec::{HandlerFunction, Hints, MemberSource, OperationName, TaskSupport, ToolKind, ToolSpec},
     tool::{Bodies, Endpoint, Layout, Origin, PlanCache, Tool},
 };
 
@@ -38,7 +38,7 @@ pub(super) struct Declared {
     /// The tools that `allow_unrouted_tools` leaves out.
     pub(super) unrouted: Vec<Diagnostic>,
     /// The handler that claims each route, with its path.
-    claims: HashMap<String, (Function, String)>,
+    claims: HashMap<String, (HandlerFunction, String)>,
     /// The routes of the tools that code names, rather than selects.
     named_routes: HashSet<(Method, Option<Uri>)>,
 }

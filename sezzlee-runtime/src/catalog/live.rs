@@ -9,7 +9,7 @@ use arc_swap::ArcSwap;
 use tokio::sync::{Mutex, watch};
 
 use super::{
-    Catalog, Completer, Shared, Snapshot, Specs, assemble::Assembler, declared::Declared,
+    Catalog, CatalogState, Completer, Snapshot, Specs, assemble::Assembler, declared::Declared,
     gather::unmatched_server_wide, reload,
 };
 use crate::{
@@ -86,7 +86,7 @@ impl LiveCatalog {
             .embedder
             .map(|embedder| Arc::new(Embeddings::new(embedder, limits.embedder_timeout)));
         let sources = settings.sources.into_iter().filter(|source| declared.uses(source.name()));
-        let catalog = Catalog(Arc::new(Shared {
+        let catalog = Catalog(Arc::new(CatalogState {
             current: ArcSwap::default(),
             sources: Arc::new(Mutex::new(Sources::new(sources.collect(), limits.source_timeout))),
             assembler: Assembler {

@@ -13,7 +13,7 @@ mod snapshot;
 use std::sync::{Arc, OnceLock};
 
 use arc_swap::ArcSwap;
-pub use completion::{Argument, Completer, Completion, arguments_of};
+pub use completion::{Completer, Completion, ViewArgument, arguments_of};
 pub use gather::Specs;
 pub use live::{LiveCatalog, Settings};
 pub use reload::Changes;
@@ -53,9 +53,9 @@ pub use crate::{
 /// # Ok(()) }
 /// ```
 #[derive(Clone)]
-pub struct Catalog(Arc<Shared>);
+pub struct Catalog(Arc<CatalogState>);
 
-struct Shared {
+struct CatalogState {
     current: ArcSwap<Snapshot>,
     assembler: Assembler,
     /// Held for a whole reload, which is what serialises them.

@@ -8,7 +8,7 @@ use std::{
 
 use tokio::task::JoinHandle;
 
-use super::{Shared, Snapshot};
+use super::{CatalogState, Snapshot};
 use crate::{
     errors::{Diagnostic, ReloadError},
     family::{Loaded, Member},
@@ -86,7 +86,10 @@ pub(super) enum Commit {
     IfChanged,
 }
 
-pub(super) async fn reload(shared: Arc<Shared>, commit: Commit) -> Result<Changes, ReloadError> {
+pub(super) async fn reload(
+    shared: Arc<CatalogState>,
+    commit: Commit,
+) -> Result<Changes, ReloadError> {
     let mut sources = Arc::clone(&shared.sources).lock_owned().await;
     let loaded = sources.load().await;
     let on_thread = Arc::clone(&shared);
@@ -108,7 +111,7 @@ pub(super) async fn reload(shared: Arc<Shared>, commit: Commit) -> Result<Change
 }
 
 fn build_and_commit(
-    shared: &Shared,
+    shared: &CatalogState,
     loaded: &[Loaded],
     commit: Commit,
 ) -> Result<Changes, ReloadError> {
@@ -159,7 +162,7 @@ fn sharing_members_with(committed: &[Loaded], mut loaded: Vec<Loaded>) -> Vec<Lo
 }
 
 /// Ends when the server and every handle on its catalog are gone.
-pub(super) async fn refresh_every(shared: Weak<Shared>, period: Duration) {
+pub(super) async fn refresh_every(shared: Weak<CatalogState>, period: Duration) {
     loop {
         tokio::time::sleep(period).await;
         let Some(shared) = shared.upgrade() else { return };

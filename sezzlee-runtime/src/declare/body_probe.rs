@@ -15,7 +15,7 @@ use std::marker::PhantomData;
 
 use axum::extract::FromRequest;
 
-pub struct Question<T, X>(PhantomData<(T, X)>);
+pub struct BodyProbe<T, X>(PhantomData<(T, X)>);
 
 pub trait Hint<Answer> {}
 
@@ -24,12 +24,12 @@ impl Hint<u8> for () {}
 
 pub trait Candidate<Choice, Answer, State> {}
 
-impl<T, X: Hint<Answer>, Answer> Candidate<i32, Answer, ()> for Question<T, X> {}
-impl<T: FromRequest<State>, X, Answer, State> Candidate<u16, Answer, State> for Question<T, X> {}
+impl<T, X: Hint<Answer>, Answer> Candidate<i32, Answer, ()> for BodyProbe<T, X> {}
+impl<T: FromRequest<State>, X, Answer, State> Candidate<u16, Answer, State> for BodyProbe<T, X> {}
 
 pub const fn reads_body<T, X, Choice: Copy, Answer: Copy, State>(_: Choice, _: Answer) -> bool
 where
-    Question<T, X>: Candidate<Choice, Answer, State>,
+    BodyProbe<T, X>: Candidate<Choice, Answer, State>,
 {
     size_of::<Answer>() != size_of::<u8>()
 }

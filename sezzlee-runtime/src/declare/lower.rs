@@ -14,8 +14,8 @@ use super::{
 use crate::{
     json::quoted,
     spec::{
-        Confirm, Encoding, FamilySpec, Fill, FillOrigin, Function, Input, InputKind, MemberSource,
-        OperationName, ToolSpec, VariantSpec, for_agents,
+        Confirm, Encoding, FamilySpec, Fill, FillOrigin, HandlerFunction, Input, InputKind,
+        MemberSource, OperationName, ToolSpec, VariantSpec, for_agents,
     },
 };
 
@@ -92,12 +92,12 @@ fn function_name(declared: &Declaration) -> &'static str {
     declared.function.rsplit("::").next().unwrap_or_default()
 }
 
-fn handler(declared: &Declaration) -> Function {
+fn handler(declared: &Declaration) -> HandlerFunction {
     match declared.handler {
-        DeclaredHandler::Plain(type_id) => Function::Plain(type_id()),
+        DeclaredHandler::Plain(type_id) => HandlerFunction::Plain(type_id()),
         DeclaredHandler::Generic(type_beside) => {
             let scope = type_beside().rsplitn(4, "::").last().unwrap_or_default();
-            Function::Generic(format!("{scope}::{}", function_name(declared)))
+            HandlerFunction::Generic(format!("{scope}::{}", function_name(declared)))
         }
     }
 }

@@ -10,13 +10,13 @@ use crate::{
     },
     schema::{Document, Node, Schema},
     spec::{Encoding, FamilySpec, MemberSource},
-    tool::{Bodies, Body, Endpoint, Origin, Tag, Tool},
+    tool::{Bodies, Endpoint, Origin, Tag, Tool, ToolBody},
 };
 
 pub(crate) struct Variant {
     pub(crate) tag: String,
     pub(crate) description: String,
-    pub(crate) body: Body,
+    pub(crate) body: ToolBody,
 }
 
 pub(crate) fn variants(document: &Document, tag_field: &str) -> Result<Vec<Variant>, Mistake> {
@@ -39,7 +39,7 @@ pub(crate) fn variants(document: &Document, tag_field: &str) -> Result<Vec<Varia
             Some(body) => (body, content_field.clone()),
             None => {
                 let root = Node::any_of(objects.into_iter().map(Schema::from).collect());
-                (Body::new(document.with_root(root), Encoding::Json)?, None)
+                (ToolBody::new(document.with_root(root), Encoding::Json)?, None)
             }
         };
         body.tag = Some(Tag { field: tag_field.to_owned(), value: tag.clone(), content });
@@ -82,12 +82,12 @@ fn content_of(
     document: &Document,
     objects: &[Node],
     content_field: Option<&str>,
-) -> Result<Option<Body>, Mistake> {
+) -> Result<Option<ToolBody>, Mistake> {
     let ([node], Some(name)) = (objects, content_field) else { return Ok(None) };
     let (Some(content), true) = (node.object().field(name), node.object().requires(name)) else {
         return Ok(None);
     };
-    let body = Body::new(document.with_root(Arc::clone(content)), Encoding::Json)?;
+    let body = ToolBody::new(document.with_root(Arc::clone(content)), Encoding::Json)?;
     Ok(body.is_closed_object().then_some(body))
 }
 

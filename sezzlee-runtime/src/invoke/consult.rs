@@ -13,8 +13,8 @@ use crate::{
     errors::{ErrorCode, Failure},
     limits::Effort,
     questions::{
-        Ability, Answer, MAX_QUESTIONS, MAX_ROUNDS, Pending, Question, Replies, Transcript,
-        Unanswered, approval_of, fingerprint, is_approved,
+        Ability, AnsweredQuestion, MAX_QUESTIONS, MAX_ROUNDS, Pending, Question, Replies,
+        Transcript, Unanswered, approval_of, fingerprint, is_approved,
     },
     store::Key,
 };
@@ -48,7 +48,7 @@ impl Invoker {
     ) -> Result<Transcript, Failure> {
         let Some(inquiry) = inquiry else {
             by_key.truncate(MAX_QUESTIONS);
-            let unasked = |(key, reply)| Answer { key, message: None, reply };
+            let unasked = |(key, reply)| AnsweredQuestion { key, message: None, reply };
             let answers = by_key.into_iter().map(unasked).collect();
             return Ok(Transcript { answers, ..Transcript::default() });
         };
@@ -59,7 +59,7 @@ impl Invoker {
             let Some(index) = by_key.iter().position(|(own, _)| *own == key) else { continue };
             let (_, reply) = by_key.swap_remove(index);
             if !is_approval {
-                transcript.answers.push(Answer { key, message: Some(message), reply });
+                transcript.answers.push(AnsweredQuestion { key, message: Some(message), reply });
             } else if is_approved(&reply) {
                 transcript.is_approved = true;
             } else {

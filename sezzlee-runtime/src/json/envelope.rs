@@ -56,15 +56,15 @@ impl<'de: 'a, 'a> Deserialize<'de> for Written<'a> {
 
 #[derive(Debug, thiserror::Error)]
 #[error("not read")]
-struct Unread;
+struct NotRead;
 
-impl de::Error for Unread {
+impl de::Error for NotRead {
     fn custom<T: fmt::Display>(_: T) -> Self {
         Self
     }
 }
 
-impl From<JiterError> for Unread {
+impl From<JiterError> for NotRead {
     fn from(_: JiterError) -> Self {
         Self
     }
@@ -76,20 +76,20 @@ struct EnvelopeReader<'a> {
 }
 
 impl<'a> EnvelopeReader<'a> {
-    fn peek(&mut self) -> Result<Peek, Unread> {
+    fn peek(&mut self) -> Result<Peek, NotRead> {
         Ok(self.jiter.peek()?)
     }
 
-    fn skip(&mut self) -> Result<&'a str, Unread> {
+    fn skip(&mut self) -> Result<&'a str, NotRead> {
         let (first, start) = (self.peek()?, self.jiter.current_index());
         self.jiter.known_skip(first)?;
         Ok(&self.text[start..self.jiter.current_index()])
     }
 
     /// Gives a string that is borrowed unless it has escapes.
-    fn string(&mut self) -> Result<Cow<'a, str>, Unread> {
+    fn string(&mut self) -> Result<Cow<'a, str>, NotRead> {
         if self.peek()? != Peek::String {
-            return Err(Unread);
+            return Err(NotRead);
         }
         let inside = &self.text[self.jiter.current_index() + 1..];
         let unescaped = self.jiter.known_str()?;
@@ -97,22 +97,22 @@ impl<'a> EnvelopeReader<'a> {
         Ok(if is_borrowed { inside[..unescaped.len()].into() } else { unescaped.to_owned().into() })
     }
 
-    fn key(&mut self, is_first: bool) -> Result<Option<&str>, Unread> {
+    fn key(&mut self, is_first: bool) -> Result<Option<&str>, NotRead> {
         Ok(if is_first { self.jiter.next_object()? } else { self.jiter.next_key()? })
     }
 
-    fn for_serde_json(&mut self) -> Result<serde_json::Deserializer<StrRead<'a>>, Unread> {
+    fn for_serde_json(&mut self) -> Result<serde_json::Deserializer<StrRead<'a>>, NotRead> {
         self.skip().map(serde_json::Deserializer::from_str)
     }
 }
 
 impl<'a> Deserializer<'a> for &mut EnvelopeReader<'a> {
-    type Error = Unread;
+    type Error = NotRead;
 
-    fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Unread> {
+    fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, NotRead> {
         let mut entries = EnvelopeEntries { reader: self, has_begun: false, is_over: false };
         let value = visitor.visit_map(&mut entries)?;
-        if entries.is_over { Ok(value) } else { Err(Unread) }
+        if entries.is_over { Ok(value) } else { Err(NotRead) }
     }
 
     fn deserialize_struct<V: Visitor<'a>>(
@@ -120,22 +120,22 @@ impl<'a> Deserializer<'a> for &mut EnvelopeReader<'a> {
         _: &'static str,
         _: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Unread> {
+    ) -> Result<V::Value, NotRead> {
         self.deserialize_map(visitor)
     }
 
-    fn deserialize_str<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Unread> {
+    fn deserialize_str<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, NotRead> {
         match self.string()? {
             Cow::Borrowed(text) => visitor.visit_borrowed_str(text),
             Cow::Owned(text) => visitor.visit_string(text),
         }
     }
 
-    fn deserialize_string<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Unread> {
+    fn deserialize_string<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, NotRead> {
         self.deserialize_str(visitor)
     }
 
-    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Unread> {
+    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, NotRead> {
         if self.peek()? != Peek::Null {
             return visitor.visit_some(self);
         }
@@ -143,7 +143,7 @@ impl<'a> Deserializer<'a> for &mut EnvelopeReader<'a> {
         visitor.visit_none()
     }
 
-    fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Unread> {
+    fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, NotRead> {
         self.skip()?;
         visitor.visit_unit()
     }
@@ -152,15 +152,15 @@ impl<'a> Deserializer<'a> for &mut EnvelopeReader<'a> {
         self,
         name: &'static str,
         visitor: V,
-    ) -> Result<V::Value, Unread> {
+    ) -> Result<V::Value, NotRead> {
         if name == WRITTEN {
             return visitor.visit_borrowed_str(self.skip()?);
         }
-        self.for_serde_json()?.deserialize_newtype_struct(name, visitor).map_err(|_| Unread)
+        self.for_serde_json()?.deserialize_newtype_struct(name, visitor).map_err(|_| NotRead)
     }
 
-    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Unread> {
-        self.for_serde_json()?.deserialize_any(visitor).map_err(|_| Unread)
+    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, NotRead> {
+        self.for_serde_json()?.deserialize_any(visitor).map_err(|_| NotRead)
     }
 
     forward_to_deserialize_any! {
@@ -177,18 +177,18 @@ struct EnvelopeEntries<'r, 'a> {
 }
 
 impl<'a> MapAccess<'a> for EnvelopeEntries<'_, 'a> {
-    type Error = Unread;
+    type Error = NotRead;
 
     fn next_key_seed<K: DeserializeSeed<'a>>(
         &mut self,
         seed: K,
-    ) -> Result<Option<K::Value>, Unread> {
+    ) -> Result<Option<K::Value>, NotRead> {
         let key = self.reader.key(!std::mem::replace(&mut self.has_begun, true))?;
         self.is_over = key.is_none();
         key.map(|key| seed.deserialize(StrDeserializer::new(key))).transpose()
     }
 
-    fn next_value_seed<V: DeserializeSeed<'a>>(&mut self, seed: V) -> Result<V::Value, Unread> {
+    fn next_value_seed<V: DeserializeSeed<'a>>(&mut self, seed: V) -> Result<V::Value, NotRead> {
         seed.deserialize(&mut *self.reader)
     }
 }

@@ -72,7 +72,7 @@ fn push_with_backslashes(out: &mut Vec<u8>, piece: &[u8]) {
     for start in (0..piece.len()).step_by(BLOCK_BYTES) {
         let (rest, mut padded) = (&piece[start..], None);
         let window = rest.first_chunk().unwrap_or_else(|| {
-            let padded = padded.insert([b' '; size_of::<Window>()]);
+            let padded = padded.insert([b' '; size_of::<PaddedBlock>()]);
             padded[..rest.len()].copy_from_slice(rest);
             padded
         });
@@ -83,12 +83,12 @@ fn push_with_backslashes(out: &mut Vec<u8>, piece: &[u8]) {
 }
 
 /// A block and its escaped form, each with room for a last stride.
-type Window = [u8; BLOCK_BYTES + STRIDE_BYTES];
+type PaddedBlock = [u8; BLOCK_BYTES + STRIDE_BYTES];
 type Escaped = [u8; 2 * BLOCK_BYTES + STRIDE_BYTES];
 
 /// Gives the number of backslashes added. The remainders change nothing, but spare the bounds checks.
 #[inline(always)]
-fn escape_block(window: &Window, escaped: &mut Escaped) -> usize {
+fn escape_block(window: &PaddedBlock, escaped: &mut Escaped) -> usize {
     let (mut to_escape, mut from, mut added) = (escapes_in(window), 0, 0);
     loop {
         let next = to_escape.trailing_zeros() as usize;
@@ -110,7 +110,7 @@ fn escape_block(window: &Window, escaped: &mut Escaped) -> usize {
 
 /// A bit for each quote and backslash of the block.
 #[inline(always)]
-fn escapes_in(window: &Window) -> u64 {
+fn escapes_in(window: &PaddedBlock) -> u64 {
     /// Multiplying by it moves the lowest bits of a word's bytes into its top byte.
     const GATHER: u64 = 0x0102_0408_1020_4080;
 

@@ -7,30 +7,30 @@ use jsonschema::JsonType;
 use super::Json;
 
 /// The paths, merged so that one walk serves them all. An array is no step of a path.
-pub(crate) struct FieldTree(Vec<Branch>);
+pub(crate) struct FieldTree(Vec<FieldNode>);
 
 #[derive(Default)]
-struct Branch {
-    below: HashMap<Box<str>, BranchId>,
+struct FieldNode {
+    below: HashMap<Box<str>, FieldNodeId>,
     /// Whether a path ends here.
     is_whole: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct BranchId(usize);
+pub(crate) struct FieldNodeId(usize);
 
 impl FieldTree {
-    pub(crate) const TOP: BranchId = BranchId(0);
+    pub(crate) const TOP: FieldNodeId = FieldNodeId(0);
 
     pub(crate) fn new(paths: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        let mut branches = vec![Branch::default()];
+        let mut branches = vec![FieldNode::default()];
         for path in paths {
             let mut at = Self::TOP;
             for step in path.as_ref().split('.') {
-                let new = BranchId(branches.len());
+                let new = FieldNodeId(branches.len());
                 at = *branches[at.0].below.entry(step.into()).or_insert(new);
                 if at == new {
-                    branches.push(Branch::default());
+                    branches.push(FieldNode::default());
                 }
             }
             branches[at.0].is_whole = true;
@@ -39,21 +39,26 @@ impl FieldTree {
     }
 
     /// Gives `None` if no path goes through this field. A name may itself hold dots.
-    pub(crate) fn enter(&self, at: BranchId, name: &str) -> Option<BranchId> {
+    pub(crate) fn enter(&self, at: FieldNodeId, name: &str) -> Option<FieldNodeId> {
         name.split('.').try_fold(at, |at, step| self.0[at.0].below.get(step).copied())
     }
 
-    pub(crate) fn is_whole(&self, at: BranchId) -> bool {
+    pub(crate) fn is_whole(&self, at: FieldNodeId) -> bool {
         self.0[at.0].is_whole
     }
 
     /// Where the paths go on in a field, if anything of its value is kept.
-    pub(crate) fn kept(&self, at: BranchId, key: Json<'_>, value: Json<'_>) -> Option<BranchId> {
+    pub(crate) fn kept(
+        &self,
+        at: FieldNodeId,
+        key: Json<'_>,
+        value: Json<'_>,
+    ) -> Option<FieldNodeId> {
         self.enter(at, &key.as_text()?).filter(|at| self.is_whole(*at) || may_have_fields(value))
     }
 
     /// Appends what the paths keep of `value`.
-    pub(crate) fn write(&self, value: Json<'_>, at: BranchId, out: &mut String) {
+    pub(crate) fn write(&self, value: Json<'_>, at: FieldNodeId, out: &mut String) {
         let (open, close) = match value.kind() {
             JsonType::Array if !self.is_whole(at) => ('[', ']'),
             JsonType::Object if !self.is_whole(at) => ('{', '}'),
@@ -106,7 +111,7 @@ enum Seen {
 }
 
 impl Survey<'_> {
-    fn visit(&mut self, value: Json<'_>, at: BranchId) {
+    fn visit(&mut self, value: Json<'_>, at: FieldNodeId) {
         let is_empty = matches!(value.kind(), JsonType::Null | JsonType::Array);
         let seen = if is_empty { Seen::OnlyEmpty } else { Seen::WithContent };
         self.seen[at.0] = self.seen[at.0].max(seen);

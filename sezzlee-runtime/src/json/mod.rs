@@ -16,7 +16,7 @@ pub(crate) use edits::{Edits, TooLong};
 pub use envelope::{Written, read_envelope};
 pub use escape::push_json_string;
 pub(crate) use escape::{escaped_len, escaped_size, quoted};
-pub(crate) use field_tree::{BranchId, FieldTree, may_have_fields};
+pub(crate) use field_tree::{FieldNodeId, FieldTree, may_have_fields};
 pub(crate) use owned::OwnedJson;
 pub(crate) use parse::{ParseError, Parsed};
 use serde::Serialize;

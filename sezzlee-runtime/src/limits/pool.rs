@@ -37,12 +37,12 @@ struct PoolState {
     share_percent: u8,
     /// An amount up to this is always granted, and not counted.
     uncounted: usize,
-    ledger: Mutex<Ledger>,
+    ledger: Mutex<Balances>,
     emptied: Notify,
 }
 
 #[derive(Default)]
-struct Ledger {
+struct Balances {
     total: usize,
     /// Waking takes a lock of its own, which a server that is not stopping need not.
     is_awaited: bool,
@@ -52,9 +52,9 @@ struct Ledger {
 /// A part of a pool, which goes back when this is dropped.
 #[derive(Default)]
 #[must_use]
-pub struct Lease(Option<Held>);
+pub struct Lease(Option<LeasedAmount>);
 
-struct Held {
+struct LeasedAmount {
     pool: Pool,
     party: Party,
     amount: usize,
@@ -79,7 +79,7 @@ impl Pool {
             return Lease::default();
         }
         self.ledger().add(party, amount);
-        Lease(Some(Held { pool: self.clone(), party, amount }))
+        Lease(Some(LeasedAmount { pool: self.clone(), party, amount }))
     }
 
     /// Says whether a lease of this pool and party now covers `amount`.
@@ -101,13 +101,14 @@ impl Pool {
             return false;
         }
         ledger.add(party, amount - before);
-        lease.0.get_or_insert_with(|| Held { pool: self.clone(), party, amount }).amount = amount;
+        lease.0.get_or_insert_with(|| LeasedAmount { pool: self.clone(), party, amount }).amount =
+            amount;
         true
     }
 
     /// A share is a part of what the others leave, so that a few callers together cannot take
     /// everything either.
-    fn has_room(&self, ledger: &Ledger, party: Party, in_lease: usize, more: usize) -> bool {
+    fn has_room(&self, ledger: &Balances, party: Party, in_lease: usize, more: usize) -> bool {
         if ledger.total.saturating_add(more) > self.0.limit {
             return false;
         }
@@ -135,12 +136,12 @@ impl Pool {
         }
     }
 
-    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+    fn ledger(&self) -> MutexGuard<'_, Balances> {
         self.0.ledger.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Ledger {
+impl Balances {
     fn add(&mut self, party: Party, amount: usize) {
         self.total += amount;
         if party != Party::EVERYONE {
@@ -166,7 +167,7 @@ impl Lease {
     }
 }
 
-impl Drop for Held {
+impl Drop for LeasedAmount {
     fn drop(&mut self) {
         let mut ledger = self.pool.ledger();
         ledger.subtract(self.party, self.amount);

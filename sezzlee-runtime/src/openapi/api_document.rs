@@ -15,14 +15,14 @@ pub(super) const MAX_NESTING: usize = 256;
 const MAX_REFERENCES_IN_A_ROW: usize = 32;
 
 /// The entries of an object, by name.
-type Index<'a> = HashMap<Cow<'a, str>, Json<'a>>;
+type EntriesByName<'a> = HashMap<Cow<'a, str>, Json<'a>>;
 
 pub(super) struct ApiDocument<'a> {
     pub(super) root: Json<'a>,
     /// Whether it is of version 3.0, whose schemas are not yet JSON Schema 2020-12.
     pub(super) is_3_0: bool,
     /// For each object that a reference has led through, by where it begins.
-    indices: RefCell<HashMap<usize, Index<'a>>>,
+    indices: RefCell<HashMap<usize, EntriesByName<'a>>>,
 }
 
 impl<'a> ApiDocument<'a> {

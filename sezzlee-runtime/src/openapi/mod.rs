@@ -34,13 +34,13 @@ use crate::{
     tool::Publishing,
 };
 
-type Select = Box<dyn FnMut(&Operation) -> Option<ToolSpec> + Send>;
+type ChooseOperation = Box<dyn FnMut(&Operation) -> Option<ToolSpec> + Send>;
 
 /// A server's documents, and the functions that select operations from them.
 #[derive(Default)]
 pub struct Documents {
     pub(crate) texts: Vec<String>,
-    pub(crate) selections: Vec<Select>,
+    pub(crate) selections: Vec<ChooseOperation>,
 }
 
 impl Documents {
@@ -144,7 +144,7 @@ impl<'a> Operations<'a> {
 
     pub(crate) fn select(
         &self,
-        mut selections: Vec<Select>,
+        mut selections: Vec<ChooseOperation>,
         mistakes: &mut Vec<Diagnostic>,
     ) -> Vec<ToolSpec> {
         if !self.has_documents && !selections.is_empty() {

@@ -17,7 +17,7 @@ use crate::{
     json::Json,
     routes::template::Route,
     schema::{Direction, Node, SCALARS},
-    spec::{Location, Parameter, Style, ToolSpec},
+    spec::{DescribedParameter, Location, Style, ToolSpec},
 };
 
 impl<'a> Lowering<'_, 'a> {
@@ -25,9 +25,9 @@ impl<'a> Lowering<'_, 'a> {
         &mut self,
         listed: &Listed<'a>,
         spec: &ToolSpec,
-    ) -> Result<Vec<Parameter>, String> {
+    ) -> Result<Vec<DescribedParameter>, String> {
         let route = Route::parse(listed.operation.path());
-        let mut parameters: Vec<Parameter> = Vec::new();
+        let mut parameters: Vec<DescribedParameter> = Vec::new();
         // The operation's own replace those of its path.
         for object in
             items(listed.path_item, "parameters").chain(items(listed.object, "parameters"))
@@ -40,7 +40,7 @@ impl<'a> Lowering<'_, 'a> {
                 continue;
             }
             let parameter = self.parameter(object, location, &name).map_err(about)?;
-            let is_the_same = |other: &Parameter| {
+            let is_the_same = |other: &DescribedParameter| {
                 other.location == location
                     && (other.name == name
                         || location == Location::Header && other.name.eq_ignore_ascii_case(&name))
@@ -53,7 +53,7 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     /// The key of a security scheme is no parameter, but a fill needs one to write into.
-    fn add_filled_credentials(&self, parameters: &mut Vec<Parameter>, spec: &ToolSpec) {
+    fn add_filled_credentials(&self, parameters: &mut Vec<DescribedParameter>, spec: &ToolSpec) {
         for (location, name) in &self.credentials.declared {
             let is_listed =
                 parameters.iter().any(|own| own.location == *location && own.name == *name);
@@ -64,7 +64,7 @@ impl<'a> Lowering<'_, 'a> {
                 Location::Header => Style::Simple { explode: false },
                 _ => Style::Exploded,
             };
-            parameters.push(Parameter {
+            parameters.push(DescribedParameter {
                 location: *location,
                 name: name.clone(),
                 schema: Node::of_types(JsonType::String).into(),
@@ -89,7 +89,7 @@ impl<'a> Lowering<'_, 'a> {
         object: Json<'a>,
         location: Location,
         name: &str,
-    ) -> Result<Parameter, String> {
+    ) -> Result<DescribedParameter, String> {
         let is_whole_query = text(object, "in").is_some_and(|location| location == "querystring");
         let (holder, style) = match entries(object, "content").next() {
             Some((media_type, media)) => {
@@ -128,7 +128,7 @@ impl<'a> Lowering<'_, 'a> {
             }
         }
         let is_required = location == Location::Path || flag(object, "required") == Some(true);
-        Ok(Parameter { location, name: name.to_owned(), schema, is_required, style })
+        Ok(DescribedParameter { location, name: name.to_owned(), schema, is_required, style })
     }
 }
 

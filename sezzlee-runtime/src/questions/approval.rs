@@ -3,7 +3,7 @@
 use jsonschema::JsonType;
 use serde::Deserialize;
 
-use super::{MESSAGE_BYTES, Question, Reply, Wanted};
+use super::{MESSAGE_BYTES, Question, UserReply, Wanted};
 use crate::{
     errors::Failure,
     json::Json,
@@ -24,9 +24,9 @@ const IN_LIST_CHARACTERS: usize = 2000;
 const LONGEST_GAP: usize = 8;
 
 /// The author's sentence, in which `{name}` stands for an argument.
-pub(crate) struct Template(Vec<Piece>);
+pub(crate) struct Template(Vec<WordingPiece>);
 
-enum Piece {
+enum WordingPiece {
     Words(String),
     /// The names that lead to a value.
     Argument(Vec<String>),
@@ -37,9 +37,9 @@ impl Template {
         let (mut pieces, mut rest) = (Vec::new(), written);
         while let Some(brace) = rest.find(['{', '}']) {
             let (words, from_brace) = rest.split_at(brace);
-            pieces.push(Piece::Words(words.to_owned()));
+            pieces.push(WordingPiece::Words(words.to_owned()));
             if from_brace.starts_with("{{") || from_brace.starts_with("}}") {
-                pieces.push(Piece::Words(from_brace[..1].to_owned()));
+                pieces.push(WordingPiece::Words(from_brace[..1].to_owned()));
                 rest = &from_brace[2..];
                 continue;
             }
@@ -49,26 +49,27 @@ impl Template {
                     "has a lone brace; write `{name}` for an argument, and `{{` for a brace".into(),
                 );
             };
-            pieces.push(Piece::Argument(name.trim().split('.').map(str::to_owned).collect()));
+            pieces
+                .push(WordingPiece::Argument(name.trim().split('.').map(str::to_owned).collect()));
             rest = after;
         }
-        pieces.push(Piece::Words(rest.to_owned()));
+        pieces.push(WordingPiece::Words(rest.to_owned()));
         Ok(Self(pieces))
     }
 
     /// The path of each argument that it shows.
     pub(crate) fn arguments(&self) -> impl Iterator<Item = &[String]> {
         self.0.iter().filter_map(|piece| match piece {
-            Piece::Argument(path) => Some(path.as_slice()),
-            Piece::Words(_) => None,
+            WordingPiece::Argument(path) => Some(path.as_slice()),
+            WordingPiece::Words(_) => None,
         })
     }
 
     fn write(&self, arguments: Json<'_>, out: &mut String) {
         for piece in &self.0 {
             match piece {
-                Piece::Words(words) => out.push_str(words),
-                Piece::Argument(path) => {
+                WordingPiece::Words(words) => out.push_str(words),
+                WordingPiece::Argument(path) => {
                     match path.iter().try_fold(arguments, |value, name| last_entry(value, name)) {
                         Some(value) => write_value(value, IN_SENTENCE_CHARACTERS, out),
                         None => out.push_str("(none)"),
@@ -112,16 +113,16 @@ pub(crate) fn approval_of(tool: &Tool, arguments: Json<'_>) -> Result<Question, 
 }
 
 /// Accepting approves, unless the form's box was cleared.
-pub(crate) fn is_approved(reply: &Reply) -> bool {
+pub(crate) fn is_approved(reply: &UserReply) -> bool {
     #[derive(Deserialize)]
-    struct Content {
+    struct Checkbox {
         confirm: Option<bool>,
     }
     match reply {
-        Reply::Accepted(None) => true,
-        Reply::Accepted(Some(content)) => serde_json::from_str::<Content>(content)
+        UserReply::Accepted(None) => true,
+        UserReply::Accepted(Some(content)) => serde_json::from_str::<Checkbox>(content)
             .is_ok_and(|content| content.confirm != Some(false)),
-        Reply::Declined | Reply::Dismissed => false,
+        UserReply::Declined | UserReply::Dismissed => false,
     }
 }
 

@@ -72,7 +72,7 @@ impl Question {
 /// What a person did with a question.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Reply {
+pub enum UserReply {
     /// With the form's content, as JSON text.
     Accepted(Option<String>),
     /// The user said no.
@@ -81,7 +81,7 @@ pub enum Reply {
     Dismissed,
 }
 
-impl Reply {
+impl UserReply {
     /// Gives `None` if the content is too long to keep.
     pub fn accepted(content: Option<&str>) -> Option<Self> {
         let fits = content.is_none_or(|content| content.len() <= CONTENT_BYTES);
@@ -95,7 +95,7 @@ pub struct Replies {
     /// Names the [`Inquiry`] that they answer. Without it, they approve nothing.
     pub inquiry: Option<String>,
     /// Each under its question's key.
-    pub by_key: Vec<(String, Reply)>,
+    pub by_key: Vec<(String, UserReply)>,
 }
 
 /// A way in which a client can reach its user.
@@ -130,13 +130,13 @@ impl Abilities {
 pub(crate) struct Transcript {
     pub(crate) is_approved: bool,
     pub(crate) rounds: usize,
-    pub(crate) answers: Vec<Answer>,
+    pub(crate) answers: Vec<AnsweredQuestion>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Answer {
+pub(crate) struct AnsweredQuestion {
     pub(crate) key: String,
     /// The words that it answers. `None` if the client gave it unasked.
     pub(crate) message: Option<String>,
-    pub(crate) reply: Reply,
+    pub(crate) reply: UserReply,
 }

@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, timeout};
 
-use super::{Question, Replies, Reply, Transcript, ledger::Ledger};
+use super::{Question, Replies, Transcript, UserReply, ledger::Ledger};
 use crate::{
     errors::{ErrorCode, Failure},
     json::push_json,
@@ -119,7 +119,7 @@ impl Questions {
         key: Key,
         index: usize,
         owner: &Owner,
-        reply: &Reply,
+        reply: &UserReply,
     ) -> Result<(), Failure> {
         let pending = self.find(key, owner).await?;
         let is_asked = pending.is_some_and(|pending| index < pending.questions.len());
@@ -139,7 +139,7 @@ impl Questions {
         key: Key,
         index: usize,
         owner: &Owner,
-    ) -> Result<Option<Reply>, Failure> {
+    ) -> Result<Option<UserReply>, Failure> {
         let reply = self.records.get_json(&reply_kind(index), key, owner).await;
         reply.map_err(|error| store_down(&error))
     }

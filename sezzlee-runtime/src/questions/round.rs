@@ -7,23 +7,23 @@ use std::{
 
 use tokio::sync::Notify;
 
-use super::{Abilities, Ability, Answer, MAX_QUESTIONS, Question, Reply, Transcript};
+use super::{Abilities, Ability, AnsweredQuestion, MAX_QUESTIONS, Question, Transcript, UserReply};
 use crate::handler::AskError;
 
 /// A request extension, which the handler's `Ask` shares with the call.
 #[derive(Clone)]
-pub(crate) struct Round(Arc<Shared>);
+pub(crate) struct Round(Arc<SharedRound>);
 
-struct Shared {
+struct SharedRound {
     abilities: Abilities,
-    state: Mutex<State>,
+    state: Mutex<RoundState>,
     closed: Notify,
 }
 
 #[derive(Default)]
-struct State {
-    unused: Vec<Answer>,
-    used: Vec<Answer>,
+struct RoundState {
+    unused: Vec<AnsweredQuestion>,
+    used: Vec<AnsweredQuestion>,
     questions: Vec<Question>,
     /// The last question that the handler was told has no answer.
     unanswered: Option<Unanswered>,
@@ -56,9 +56,9 @@ impl Round {
     ) -> Result<T, AskError> {
         if let Some(answer) = self.take_answer(&question) {
             let outcome = match &answer.reply {
-                Reply::Accepted(content) => read(content.as_deref()).map(Ok),
-                Reply::Declined => Ok(Err(AskError::Declined)),
-                Reply::Dismissed => Ok(Err(AskError::Dismissed)),
+                UserReply::Accepted(content) => read(content.as_deref()).map(Ok),
+                UserReply::Declined => Ok(Err(AskError::Declined)),
+                UserReply::Dismissed => Ok(Err(AskError::Dismissed)),
             };
             match outcome {
                 Ok(outcome) => {
@@ -89,8 +89,8 @@ impl Round {
     }
 
     /// Each answer serves once in a run, so asking the same again is a new question.
-    fn take_answer(&self, question: &Question) -> Option<Answer> {
-        let is_for_it = |answer: &Answer| {
+    fn take_answer(&self, question: &Question) -> Option<AnsweredQuestion> {
+        let is_for_it = |answer: &AnsweredQuestion| {
             answer.key == question.key
                 && answer.message.as_ref().is_none_or(|message| *message == question.message)
         };
@@ -120,7 +120,7 @@ impl Round {
         Fate::Asked
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, RoundState> {
         self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -134,8 +134,9 @@ pub(crate) struct OpenRound {
 
 impl OpenRound {
     pub(crate) fn new(mut transcript: Transcript, abilities: Abilities) -> Self {
-        let state = State { unused: std::mem::take(&mut transcript.answers), ..State::default() };
-        let shared = Shared { abilities, state: Mutex::new(state), closed: Notify::new() };
+        let state =
+            RoundState { unused: std::mem::take(&mut transcript.answers), ..RoundState::default() };
+        let shared = SharedRound { abilities, state: Mutex::new(state), closed: Notify::new() };
         Self { round: Round(Arc::new(shared)), transcript }
     }
 

@@ -12,7 +12,7 @@ use axum::{
 use jsonschema::JsonType;
 
 use super::{
-    Context,
+    RequestContext,
     draft::Draft,
     form,
     reserved::is_reserved,
@@ -29,7 +29,7 @@ use crate::{
 };
 
 pub(super) fn attach(
-    context: Context<'_>,
+    context: RequestContext<'_>,
     draft: &mut Draft,
     request: &mut Request,
 ) -> Result<(), Failure> {
@@ -96,13 +96,13 @@ fn tagged(tag: &Tag, arguments: &str) -> String {
     body
 }
 
-fn expected_body(context: Context<'_>) -> Expected<'_> {
+fn expected_body(context: RequestContext<'_>) -> Expected<'_> {
     let shapes = context.plan.by_location.as_ref().unwrap_or(context.plan.checker.shapes());
     shapes.root().field(Location::Body.name())
 }
 
 fn url_encoded(
-    context: Context<'_>,
+    context: RequestContext<'_>,
     body: Json<'_>,
     encoded: &mut String,
     max_bytes: usize,
@@ -130,7 +130,7 @@ fn url_encoded(
 
 /// Writes one field of a form in the style that a document gives it.
 fn write_styled(
-    context: Context<'_>,
+    context: RequestContext<'_>,
     field: Entry<'_>,
     style: Style,
     encoded: &mut String,
@@ -151,7 +151,10 @@ fn write_styled(
         .map_err(|problem| Failure::invalid_field(context.tool.layout.name_in_body(&name), problem))
 }
 
-fn multipart(context: Context<'_>, body: Json<'_>) -> Result<(HeaderValue, Vec<u8>), Failure> {
+fn multipart(
+    context: RequestContext<'_>,
+    body: Json<'_>,
+) -> Result<(HeaderValue, Vec<u8>), Failure> {
     // An agent cannot guess it, so no value can end its own part.
     let boundary = uuid::Uuid::new_v4().simple().to_string();
     let expected = expected_body(context);
@@ -167,12 +170,12 @@ fn multipart(context: Context<'_>, body: Json<'_>) -> Result<(HeaderValue, Vec<u
         let takes_files = field.is_upload() || field.item(0).is_upload();
         let style =
             context.tool.endpoint.spec.interface().map(|interface| interface.style_in_form(&name));
-        let parts: Box<dyn Iterator<Item = Result<Part, Failure>>> = match style {
+        let parts: Box<dyn Iterator<Item = Result<EncodedPart, Failure>>> = match style {
             Some(style @ (Style::Deep | Style::Delimited(_) | Style::Exploded)) if !takes_files => {
                 let mut pairs = String::new();
                 write_styled(context, entry, style, &mut pairs, context.allowance.max_bytes)?;
                 let part = |(name, text): (Cow<'_, str>, Cow<'_, str>)| {
-                    Ok(Part {
+                    Ok(EncodedPart {
                         name: name.into(),
                         headers: String::new(),
                         content: text.into_owned().into(),
@@ -191,7 +194,7 @@ fn multipart(context: Context<'_>, body: Json<'_>) -> Result<(HeaderValue, Vec<u
             ),
         };
         for part in parts {
-            let Part { name, headers, content } = part?;
+            let EncodedPart { name, headers, content } = part?;
             let name = quotable(&name);
             bytes.extend(format!("--{boundary}\r\nContent-Disposition: form-data; name=\"{name}\"{headers}\r\n\r\n").bytes());
             bytes.extend(content);
@@ -206,15 +209,20 @@ fn multipart(context: Context<'_>, body: Json<'_>) -> Result<(HeaderValue, Vec<u
     Ok((media_type.expect("hexadecimal digits fit a header"), bytes))
 }
 
-struct Part {
+struct EncodedPart {
     name: String,
     /// What follows its name in its headers.
     headers: String,
     content: Vec<u8>,
 }
 
-fn part(element: Json<'_>, takes_files: bool, name: &str, argument: &str) -> Result<Part, Failure> {
-    let part = |headers, content| Ok(Part { name: name.to_owned(), headers, content });
+fn part(
+    element: Json<'_>,
+    takes_files: bool,
+    name: &str,
+    argument: &str,
+) -> Result<EncodedPart, Failure> {
+    let part = |headers, content| Ok(EncodedPart { name: name.to_owned(), headers, content });
     if element.kind() == JsonType::Null {
         return Err(Failure::invalid_field(argument, "a form cannot carry `null` in a list"));
     }

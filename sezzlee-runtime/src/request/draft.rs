@@ -6,7 +6,7 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use jsonschema::JsonType;
 
 use super::{
-    Context, form, hidden,
+    RequestContext, form, hidden,
     reserved::is_reserved,
     styled::{self, Pairs, Problem},
     target,
@@ -46,7 +46,7 @@ impl Draft {
         Self { body: Some(body), ..Self::default() }
     }
 
-    pub(super) fn sort(context: Context<'_>, arguments: Json<'_>) -> Result<Self, Failure> {
+    pub(super) fn sort(context: RequestContext<'_>, arguments: Json<'_>) -> Result<Self, Failure> {
         let layout = &context.tool.layout;
         if layout.is_body_alone {
             hidden::refuse_in_body(context, arguments)?;

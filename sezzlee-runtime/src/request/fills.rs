@@ -10,7 +10,7 @@ use axum::http::Method;
 use jsonschema::JsonType;
 use serde_json::Value;
 
-use super::{Context, draft::Draft};
+use super::{RequestContext, draft::Draft};
 use crate::{
     arguments::Trail,
     errors::{ErrorCode, Failure},
@@ -22,7 +22,7 @@ use crate::{
 };
 
 pub(super) fn write<'a>(
-    context: Context<'a>,
+    context: RequestContext<'a>,
     draft: &mut Draft,
     caller: Option<&Caller>,
 ) -> Result<(), Failure> {
@@ -77,7 +77,7 @@ fn claim_missing(name: &str, problem: &str) -> Failure {
 }
 
 struct FillWriter<'a> {
-    context: Context<'a>,
+    context: RequestContext<'a>,
     shapes: &'a Shapes,
     /// The JSON for each slot; `None` where its fill's value does not fit.
     fitted: Vec<Option<String>>,
@@ -139,7 +139,7 @@ impl<'a> FillWriter<'a> {
     }
 
     fn body(&mut self, draft: &mut Draft) -> Result<(), Failure> {
-        let Context { tool, allowance, .. } = self.context;
+        let RequestContext { tool, allowance, .. } = self.context;
         let expected = self.shapes.root().field(Location::Body.name());
         if expected.fills().is_empty() {
             return Ok(());

@@ -3,7 +3,7 @@
 
 use jsonschema::JsonType;
 
-use super::Context;
+use super::RequestContext;
 use crate::{
     arguments::Trail,
     errors::Failure,
@@ -13,14 +13,14 @@ use crate::{
 };
 
 /// Whether [`refuse_in_body`] has anything to look for.
-pub(super) fn may_refuse_in_body(context: Context<'_>) -> bool {
+pub(super) fn may_refuse_in_body(context: RequestContext<'_>) -> bool {
     let is_open = |(expected, _): (Expected<'_>, Matched)| expected.has_open_part();
     context.tool.endpoint.spec.family.is_some()
         || start_in(context, Location::Body).is_some_and(is_open)
 }
 
 /// For a whole body.
-pub(super) fn refuse_in_body(context: Context<'_>, body: Json<'_>) -> Result<(), Failure> {
+pub(super) fn refuse_in_body(context: RequestContext<'_>, body: Json<'_>) -> Result<(), Failure> {
     if context.tool.endpoint.spec.family.is_some() {
         body.entries()
             .try_for_each(|entry| refuse_selector(context, Location::Body, &entry.name()))?;
@@ -33,7 +33,7 @@ pub(super) fn refuse_in_body(context: Context<'_>, body: Json<'_>) -> Result<(),
 
 /// For one field at the top of a location.
 pub(super) fn refuse_field(
-    context: Context<'_>,
+    context: RequestContext<'_>,
     location: Location,
     name: &str,
     value: Json<'_>,
@@ -48,7 +48,11 @@ pub(super) fn refuse_field(
 }
 
 /// A dispatcher may look for its key in the query or the body too, and a second tag could win.
-fn refuse_selector(context: Context<'_>, location: Location, name: &str) -> Result<(), Failure> {
+fn refuse_selector(
+    context: RequestContext<'_>,
+    location: Location,
+    name: &str,
+) -> Result<(), Failure> {
     let tool = context.tool;
     let is_key = tool.endpoint.key().is_some_and(|key| key.name == name);
     let tag = tool.layout.body.as_ref().and_then(|body| body.tag.as_ref());
@@ -61,7 +65,7 @@ fn refuse_selector(context: Context<'_>, location: Location, name: &str) -> Resu
 }
 
 /// Gives `None` for a tool that hides nothing.
-fn start_in(context: Context<'_>, location: Location) -> Option<(Expected<'_>, Matched)> {
+fn start_in(context: RequestContext<'_>, location: Location) -> Option<(Expected<'_>, Matched)> {
     let refused = &context.tool.endpoint.refused;
     if refused.is_empty() {
         return None;
@@ -71,7 +75,7 @@ fn start_in(context: Context<'_>, location: Location) -> Option<(Expected<'_>, M
 }
 
 fn refuse_inside(
-    context: Context<'_>,
+    context: RequestContext<'_>,
     value: Json<'_>,
     expected: &Expected<'_>,
     matched: Matched,
@@ -92,7 +96,7 @@ fn refuse_inside(
 }
 
 fn refuse_entry(
-    context: Context<'_>,
+    context: RequestContext<'_>,
     name: &str,
     value: Json<'_>,
     parent: &Expected<'_>,

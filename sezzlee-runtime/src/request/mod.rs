@@ -33,7 +33,7 @@ pub(crate) type RouteGuard<'a> = &'a dyn Fn(&Uri, &str) -> bool;
 
 /// What every step of writing one request needs.
 #[derive(Clone, Copy)]
-struct Context<'a> {
+struct RequestContext<'a> {
     tool: &'a Tool,
     plan: &'a Plan,
     allowance: Allowance<'a>,
@@ -54,7 +54,7 @@ pub(crate) fn prepare(
         return Err(allowance.too_costly());
     }
     let plan = tool.plan_for_call()?;
-    let context = Context { tool, plan: &plan, allowance };
+    let context = RequestContext { tool, plan: &plan, allowance };
 
     let mut draft = if tool.layout.is_body_alone && !hidden::may_refuse_in_body(context) {
         let compact = |checked: Checked<'_>| checked.to_compact(allowance);

@@ -8,7 +8,7 @@ use super::{
     notice::{Notice, notice_bytes},
     parse,
     select::{Misfit, Page, Scope, Selection, Subject},
-    stored::{Form, Held},
+    stored::{BodyKind, Held},
     unfinished,
 };
 use crate::{
@@ -26,7 +26,7 @@ enum Fit {
     Json(Structured),
     Part(Page),
     /// It goes to the store.
-    Held(Form, Notice),
+    Held(BodyKind, Notice),
 }
 
 impl Reader {
@@ -126,7 +126,7 @@ impl Reader {
             }
         }
         with_subject(text, kind, effort, |whole| {
-            Ok(Fit::Held(Form::of(whole), self.over_limit(whole, bytes, head)?))
+            Ok(Fit::Held(BodyKind::of(whole), self.over_limit(whole, bytes, head)?))
         })
     }
 
@@ -197,7 +197,7 @@ impl Reader {
         if is_write && escaped_len(text) + notice_bytes(self.text_limit) <= self.text_limit {
             notice.keep_in_case(whole);
         }
-        Ok(Fit::Held(Form::of(whole), notice))
+        Ok(Fit::Held(BodyKind::of(whole), notice))
     }
 }
 

@@ -32,18 +32,18 @@ pub(super) fn next_call(reading_tool: &str, key: Key, select: &Select) -> Option
     #[derive(Serialize)]
     struct NextCall<'a> {
         name: &'a str,
-        arguments: Arguments<'a>,
+        arguments: NextArguments<'a>,
     }
 
     #[derive(Serialize)]
-    struct Arguments<'a> {
+    struct NextArguments<'a> {
         handle: String,
         #[serde(skip_serializing_if = "Option::is_none")]
         select: Option<&'a Select>,
     }
 
     let select = (!select.is_empty()).then_some(select);
-    let arguments = Arguments { handle: key.to_string(), select };
+    let arguments = NextArguments { handle: key.to_string(), select };
     to_raw_value(&NextCall { name: reading_tool, arguments }).ok()
 }
 

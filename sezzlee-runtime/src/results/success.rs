@@ -7,7 +7,7 @@ use super::{
     Delivery, Head, Payload, Reader, Received, Success, Verdict,
     body::with_subject,
     headers::{Kind, all_shown, is_encoded, kind_of, text_of},
-    stored::{Form, Held},
+    stored::{BodyKind, Held},
     unfinished,
 };
 use crate::{
@@ -110,7 +110,7 @@ impl Reader {
             }
             let (text, kind) = as_one_text(blocks);
             let (form, notice) = with_subject(&text, kind, effort, |whole| {
-                Ok((Form::of(whole), self.over_limit(whole, bytes, &head)?))
+                Ok((BodyKind::of(whole), self.over_limit(whole, bytes, &head)?))
             })?;
             return Ok(Held::new(text, form, head, notice).into());
         }

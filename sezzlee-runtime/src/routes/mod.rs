@@ -21,7 +21,7 @@ use futures_util::FutureExt;
 use tower::{Service, layer::layer_fn, service_fn};
 
 use self::{remote::RemotePaths, template::sample_uri};
-use crate::spec::Function;
+use crate::spec::HandlerFunction;
 
 /// A handler, as `sezzlee::routing` saw it.
 #[derive(Clone, Copy, Debug)]
@@ -43,10 +43,10 @@ impl HandlerId {
         }
     }
 
-    fn is(&self, function: &Function) -> bool {
+    fn is(&self, function: &HandlerFunction) -> bool {
         match function {
-            Function::Plain(type_id) => self.type_id == *type_id,
-            Function::Generic(path) => {
+            HandlerFunction::Plain(type_id) => self.type_id == *type_id,
+            HandlerFunction::Generic(path) => {
                 self.name.split_once('<').is_some_and(|(own, _)| own == path)
                     && self.name.ends_with('>')
             }

@@ -7,18 +7,18 @@ use serde_json::Value;
 use super::{
     Definitions, Dialect, Document, Node, Relation, Resolver, Schema, SchemaError,
     read::SchemaReader,
-    references::{Draft, Targets},
+    references::{SchemaDraft, Targets},
 };
 
 const MAX_BYTES: usize = 256 * 1024;
 const MAX_DEPTH: usize = 64;
 
-const DRAFTS: [(&str, Draft); 5] = [
-    ("draft-04", Draft::Four),
-    ("draft-06", Draft::SixOrSeven),
-    ("draft-07", Draft::SixOrSeven),
-    ("2019-09", Draft::Recent),
-    ("2020-12", Draft::Recent),
+const DRAFTS: [(&str, SchemaDraft); 5] = [
+    ("draft-04", SchemaDraft::Four),
+    ("draft-06", SchemaDraft::SixOrSeven),
+    ("draft-07", SchemaDraft::SixOrSeven),
+    ("2019-09", SchemaDraft::Recent),
+    ("2020-12", SchemaDraft::Recent),
 ];
 
 pub(crate) fn import(text: &str) -> Result<Document, SchemaError> {
@@ -58,11 +58,11 @@ pub(crate) fn import(text: &str) -> Result<Document, SchemaError> {
 fn read<'a>(
     schema: &'a Value,
     targets: &mut Targets<'a>,
-    draft: Draft,
+    draft: SchemaDraft,
 ) -> Result<Schema, SchemaError> {
     let mut reader = SchemaReader {
         dialect: Dialect::JsonSchema,
-        ignores_beside_reference: draft < Draft::Recent,
+        ignores_beside_reference: draft < SchemaDraft::Recent,
         is_of_openapi: false,
         references: targets,
     };
@@ -73,8 +73,8 @@ fn invalid(reason: impl Into<String>) -> SchemaError {
     SchemaError::Invalid(reason.into())
 }
 
-fn draft_of(schema: &Value) -> Result<Draft, SchemaError> {
-    let Some(dialect) = schema.get("$schema") else { return Ok(Draft::Recent) };
+fn draft_of(schema: &Value) -> Result<SchemaDraft, SchemaError> {
+    let Some(dialect) = schema.get("$schema") else { return Ok(SchemaDraft::Recent) };
     let address = dialect.as_str().unwrap_or_default();
     match DRAFTS.iter().find(|(name, _)| address.contains(name)) {
         Some(&(_, draft)) => Ok(draft),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jsonschema::{JsonType, JsonTypeSet};
 
 use super::{Document, Node, Resolver, SCALARS, Schema, SchemaError};
-use crate::json::{BranchId, FieldTree};
+use crate::json::{FieldNodeId, FieldTree};
 
 /// An array may hold itself. Below this depth, the schema says nothing more.
 const MAX_DEPTH: usize = 32;
@@ -31,7 +31,7 @@ struct Kept {
 }
 
 impl Keeping<'_> {
-    fn part(&mut self, schema: &Schema, at: BranchId, room: usize) -> Result<Kept, SchemaError> {
+    fn part(&mut self, schema: &Schema, at: FieldNodeId, room: usize) -> Result<Kept, SchemaError> {
         if self.tree.is_whole(at) {
             self.found = true;
             return Ok(Kept { schema: Some(Arc::clone(schema)), may_be_dropped: false });
@@ -56,7 +56,12 @@ impl Keeping<'_> {
     }
 
     /// No other rule is kept, since any may be about what is left out.
-    fn container(&mut self, node: &Node, at: BranchId, room: usize) -> Result<Node, SchemaError> {
+    fn container(
+        &mut self,
+        node: &Node,
+        at: FieldNodeId,
+        room: usize,
+    ) -> Result<Node, SchemaError> {
         let kinds = [JsonType::Object, JsonType::Array, JsonType::Null].into_iter();
         let types = kinds.filter(|kind| node.types().contains(*kind));
         let mut out = Node::of_types(types.fold(JsonTypeSet::empty(), JsonTypeSet::insert));

@@ -59,7 +59,7 @@ pub(crate) use portable::{Audience, portable};
 pub(crate) use results::{as_written, with_quoted_integers};
 pub(crate) use sample::{sample, sample_entries};
 pub(crate) use shapes::{Branch, FillSet, Shapes};
-pub(crate) use sieve::{Part, Passed, Sieve};
+pub(crate) use sieve::{InnerSieve, Passed, Sieve};
 pub(crate) use subtract::{Removal, subtract};
 pub(crate) use summary::{Summary, field_names};
 pub(crate) use validator::Validator;

@@ -36,7 +36,7 @@ fn in_rust_syntax(written: &str, dialect: Dialect) -> Option<Cow<'_, str>> {
 pub(super) fn compiles(written: &str, dialect: Dialect) -> bool {
     // Compiling takes longer than all the rest of loading a member, so a small pattern is only parsed.
     let is_small = || {
-        let mut scan = Scan { dialect, is_portable: true };
+        let mut scan = PatternScan { dialect, is_portable: true };
         parse(written).is_some_and(|ast| scan.size(&ast) <= 1000) && scan.is_portable
     };
     is_small() || Matcher::new(written, dialect).is_some()
@@ -45,7 +45,7 @@ pub(super) fn compiles(written: &str, dialect: Dialect) -> bool {
 /// Whether JavaScript, and the engines of model providers, read it as it is meant. Digits and
 /// white space outside ASCII are let pass, since the published pattern then only admits less.
 pub(super) fn is_portable(written: &str, dialect: Dialect) -> bool {
-    let mut scan = Scan { dialect, is_portable: true };
+    let mut scan = PatternScan { dialect, is_portable: true };
     parse(written).map(|ast| scan.size(&ast)).is_some() && scan.is_portable
 }
 
@@ -76,12 +76,12 @@ fn parse(written: &str) -> Option<Ast> {
 }
 
 /// A walk over a pattern that notes anything that JavaScript reads otherwise, or refuses.
-struct Scan {
+struct PatternScan {
     dialect: Dialect,
     is_portable: bool,
 }
 
-impl Scan {
+impl PatternScan {
     /// Roughly how many states it compiles to.
     fn size(&mut self, ast: &Ast) -> u64 {
         self.is_portable &= match ast {

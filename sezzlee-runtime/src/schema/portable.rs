@@ -79,7 +79,7 @@ struct Inliner<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct Position {
+struct Surroundings {
     shows_null: bool,
     shows_optional_nulls: bool,
     room: usize,
@@ -87,7 +87,7 @@ struct Position {
     shown_depth: usize,
 }
 
-impl Position {
+impl Surroundings {
     /// The position of an item, or of a map's value.
     fn element(self) -> Self {
         Self { shows_null: true, ..self }
@@ -101,7 +101,7 @@ impl Inliner<'_> {
             Node { description: root.description.clone(), ..Node::of_types(JsonType::Object) };
         let shows_optional_nulls = matches!(self.audience, Audience::Result);
         let position =
-            Position { shows_null: true, shows_optional_nulls, room: MAX_DEPTH, shown_depth };
+            Surroundings { shows_null: true, shows_optional_nulls, room: MAX_DEPTH, shown_depth };
         self.object(root, position, &mut out)?;
         out.object_mut().lists_fields = true;
         Ok(out)
@@ -111,7 +111,7 @@ impl Inliner<'_> {
     fn schema(
         &mut self,
         schema: &Schema,
-        mut position: Position,
+        mut position: Surroundings,
     ) -> Result<Option<Schema>, SchemaError> {
         position.room = position.room.checked_sub(1).ok_or(SchemaError::TooLarge)?;
         let alternatives = self.resolver.alternatives(schema)?;
@@ -150,7 +150,7 @@ impl Inliner<'_> {
     fn options(
         &mut self,
         alternative: &Alternative,
-        position: Position,
+        position: Surroundings,
         options: &mut Vec<Choice>,
     ) -> Result<(), SchemaError> {
         let node = &*alternative.node;
@@ -191,7 +191,7 @@ impl Inliner<'_> {
     fn array(
         &mut self,
         node: &Node,
-        position: Position,
+        position: Surroundings,
         out: &mut Node,
     ) -> Result<(), SchemaError> {
         let array = node.array();
@@ -217,10 +217,10 @@ impl Inliner<'_> {
     fn object(
         &mut self,
         node: &Node,
-        position: Position,
+        position: Surroundings,
         out: &mut Node,
     ) -> Result<(), SchemaError> {
-        let position = Position { shown_depth: position.shown_depth - 1, ..position };
+        let position = Surroundings { shown_depth: position.shown_depth - 1, ..position };
         let object = node.object();
         let required: HashSet<&str> = object.required.iter().map(String::as_str).collect();
         let patched = match self.audience {
@@ -236,7 +236,7 @@ impl Inliner<'_> {
             let shows_null =
                 shows_optional_nulls || object.is_map || required.contains(name.as_str());
             let field =
-                self.schema(field, Position { shows_null, shows_optional_nulls, ..position })?;
+                self.schema(field, Surroundings { shows_null, shows_optional_nulls, ..position })?;
             fields.extend(field.map(|field| (name.clone(), field)));
         }
 
@@ -262,7 +262,7 @@ impl Inliner<'_> {
         &mut self,
         node: &Node,
         others: &Schema,
-        position: Position,
+        position: Surroundings,
     ) -> Result<Option<Schema>, SchemaError> {
         let mut options = Vec::new();
         for schema in node.object().patterned.iter().map(|(_, schema)| schema).chain([others]) {

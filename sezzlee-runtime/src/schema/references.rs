@@ -9,7 +9,7 @@ use super::read::{Keywords, References};
 
 /// The drafts of JSON Schema, oldest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Draft {
+pub(super) enum SchemaDraft {
     Four,
     SixOrSeven,
     Recent,
@@ -17,7 +17,7 @@ pub(super) enum Draft {
 
 /// Gives a name to each schema that a reference leads to.
 pub(super) struct Targets<'a> {
-    draft: Draft,
+    draft: SchemaDraft,
     /// The schemas that have an address: a resource, or an anchor in one.
     addressed: HashMap<String, &'a Value>,
     /// The address against which each `$ref` is resolved, by the schema that it stands in.
@@ -28,7 +28,7 @@ pub(super) struct Targets<'a> {
 }
 
 impl<'a> Targets<'a> {
-    pub(super) fn new(root: &'a Value, draft: Draft) -> Self {
+    pub(super) fn new(root: &'a Value, draft: SchemaDraft) -> Self {
         let mut targets = Self {
             draft,
             addressed: HashMap::new(),
@@ -73,8 +73,8 @@ impl<'a> Targets<'a> {
 
     /// Gives the base address inside `schema`.
     fn note_addresses(&mut self, schema: &'a Value, outer: &Arc<Uri<String>>) -> Arc<Uri<String>> {
-        let is_ignored = self.draft < Draft::Recent && schema.get("$ref").is_some();
-        let id = schema[if self.draft == Draft::Four { "id" } else { "$id" }].as_str();
+        let is_ignored = self.draft < SchemaDraft::Recent && schema.get("$ref").is_some();
+        let id = schema[if self.draft == SchemaDraft::Four { "id" } else { "$id" }].as_str();
         let mut base = Arc::clone(outer);
         if !is_ignored && let Some(id) = id {
             // Before 2019-09, an id's fragment is an anchor.

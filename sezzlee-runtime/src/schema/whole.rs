@@ -32,12 +32,12 @@ pub(crate) struct Wholes {
     broken: HashMap<Arc<str>, SchemaError>,
     /// An inline schema that needs merging gets a name, which is what ends recursion.
     merged: HashMap<Schema, Arc<str>>,
-    pending: Vec<Pending>,
+    pending: Vec<PendingDefinition>,
     /// Whether any result so far has a `writeOnly` field.
     pub(crate) has_write_only: bool,
 }
 
-struct Pending {
+struct PendingDefinition {
     name: Arc<str>,
     schema: Schema,
     generation: usize,
@@ -61,7 +61,7 @@ impl Wholes {
         read: &Components<'_>,
     ) -> Result<Schema, SchemaError> {
         let root = Pass { wholes: self, read, generation: 0 }.definition(schema, None);
-        while let Some(Pending { name, schema, generation }) = self.pending.pop() {
+        while let Some(PendingDefinition { name, schema, generation }) = self.pending.pop() {
             let whole = match read.broken.get(&name) {
                 Some(error) => Err(error.clone()),
                 None => Pass { wholes: self, read, generation }.definition(&schema, Some(&name)),
@@ -95,7 +95,7 @@ impl Wholes {
     fn queue(&mut self, name: &Arc<str>, schema: &Schema, generation: usize) {
         if !self.definitions.contains_key(name) {
             Arc::make_mut(&mut self.definitions).insert(Arc::clone(name), Node::anything());
-            self.pending.push(Pending {
+            self.pending.push(PendingDefinition {
                 name: Arc::clone(name),
                 schema: Arc::clone(schema),
                 generation,

@@ -14,7 +14,7 @@ enum Purpose {
 
 /// The text that agents see. For [`SchemaStyle::Portable`], `document` is portable already.
 pub(crate) fn published(document: &Document, style: SchemaStyle) -> Box<RawValue> {
-    let root = Written {
+    let root = NodeJson {
         node: &document.root,
         purpose: Purpose::Published(style),
         root_of: Some(document),
@@ -24,12 +24,12 @@ pub(crate) fn published(document: &Document, style: SchemaStyle) -> Box<RawValue
 
 pub(super) fn for_validation(document: &Document) -> Value {
     let root =
-        Written { node: &document.root, purpose: Purpose::Validation, root_of: Some(document) };
+        NodeJson { node: &document.root, purpose: Purpose::Validation, root_of: Some(document) };
     serde_json::to_value(root).expect("a schema has string keys")
 }
 
 #[derive(Clone, Copy)]
-struct Written<'a> {
+struct NodeJson<'a> {
     node: &'a Node,
     purpose: Purpose,
     root_of: Option<&'a Document>,
@@ -51,7 +51,7 @@ impl<F: Fn() -> I, I: Iterator<Item = (K, V)>, K: Serialize, V: Serialize> Seria
     }
 }
 
-impl Serialize for Written<'_> {
+impl Serialize for NodeJson<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if self.node.admits_nothing() {
             return serializer.serialize_bool(false);
@@ -75,7 +75,7 @@ impl Serialize for Written<'_> {
     }
 }
 
-impl<'a> Written<'a> {
+impl<'a> NodeJson<'a> {
     fn child(&self, node: &'a Node) -> Self {
         Self { node, purpose: self.purpose, root_of: None }
     }

@@ -18,7 +18,7 @@ pub(crate) enum OperationName {
 
 #[derive(Clone, Default)]
 pub(crate) struct Interface {
-    pub(crate) parameters: Vec<Parameter>,
+    pub(crate) parameters: Vec<DescribedParameter>,
     pub(crate) body: Option<DescribedBody>,
     pub(crate) output: Option<Document>,
     /// Set where the operation could answer in another type than JSON.
@@ -30,7 +30,7 @@ pub(crate) struct Interface {
 }
 
 #[derive(Clone)]
-pub(crate) struct Parameter {
+pub(crate) struct DescribedParameter {
     pub(crate) location: Location,
     pub(crate) name: String,
     /// It refers to nothing.
@@ -74,7 +74,7 @@ pub(crate) enum Style {
 }
 
 impl Interface {
-    pub(crate) fn parameter(&self, location: Location, name: &str) -> Option<&Parameter> {
+    pub(crate) fn parameter(&self, location: Location, name: &str) -> Option<&DescribedParameter> {
         self.parameters.iter().find(|own| own.location == location && own.name == name)
     }
 

@@ -27,7 +27,7 @@ pub use hints::Hints;
 pub use input::{Encoding, Input, InputKind, ListStyle, Trial, WrittenType};
 
 #[cfg(feature = "openapi")]
-pub(crate) use interface::{DescribedBody, Parameter};
+pub(crate) use interface::{DescribedBody, DescribedParameter};
 pub(crate) use interface::{Interface, OperationName, Style};
 pub(crate) use location::Location;
 pub use server_wide::ServerWide;
@@ -42,7 +42,7 @@ use crate::{
 
 /// A handler, as a router would know it.
 #[derive(Clone, PartialEq, Eq)]
-pub(crate) enum Function {
+pub(crate) enum HandlerFunction {
     Plain(TypeId),
     /// Any instance of the generic function with this path.
     Generic(String),
@@ -87,7 +87,7 @@ pub struct ToolSpec {
     /// Where it was declared, as a diagnostic names it.
     pub(crate) owner: String,
     /// The function that must be on its route, if that is known.
-    pub(crate) handler: Option<Function>,
+    pub(crate) handler: Option<HandlerFunction>,
     /// `METHOD /path`. Without it, the router says where the handler is.
     pub(crate) route: Option<String>,
     pub(crate) operation: Option<OperationName>,

@@ -18,18 +18,18 @@ const ENTRY_BYTES: usize = 1024;
 /// Enough to say how something ended, though not with which result.
 const SHORT_BYTES: usize = 8 * 1024;
 
-type Entries = Mutex<HashMap<String, Entry>>;
+type StoredValues = Mutex<HashMap<String, StoredValue>>;
 
 /// When it is full it refuses, rather than break the promise of an earlier handle.
 pub(super) struct MemoryStore {
-    entries: Arc<Entries>,
+    entries: Arc<StoredValues>,
     room: Pool,
     /// As much again, for what has been promised.
     overdraft: Pool,
     max_bytes: usize,
 }
 
-struct Entry {
+struct StoredValue {
     value: Bytes,
     stored_at: Instant,
     lifetime: Duration,
@@ -37,7 +37,7 @@ struct Entry {
     _expiry: Expiry,
 }
 
-impl Entry {
+impl StoredValue {
     fn is_alive(&self) -> bool {
         self.stored_at.elapsed() < self.lifetime
     }
@@ -79,7 +79,7 @@ impl MemoryStore {
                 entries.remove(&own_key);
             }
         });
-        let entry = Entry { value, stored_at, lifetime, _room: room, _expiry: expiry };
+        let entry = StoredValue { value, stored_at, lifetime, _room: room, _expiry: expiry };
         entries.insert(key.to_owned(), entry);
         Ok(())
     }
@@ -90,10 +90,10 @@ impl MemoryStore {
     }
 
     pub(super) fn take(&self, key: &str) -> Option<Bytes> {
-        lock(&self.entries).remove(key).filter(Entry::is_alive).map(|entry| entry.value)
+        lock(&self.entries).remove(key).filter(StoredValue::is_alive).map(|entry| entry.value)
     }
 }
 
-fn lock(entries: &Entries) -> MutexGuard<'_, HashMap<String, Entry>> {
+fn lock(entries: &StoredValues) -> MutexGuard<'_, HashMap<String, StoredValue>> {
     entries.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -30,11 +30,11 @@ pub struct Signals {
     runtime: Handle,
     /// Begins each token of this process, whose own listeners have been woken already.
     own_mark: String,
-    state: Mutex<State>,
+    state: Mutex<SignalState>,
 }
 
 #[derive(Default)]
-struct State {
+struct SignalState {
     topics: HashMap<Key, Topic>,
     is_polling: bool,
     unsent: HashSet<Key>,
@@ -53,10 +53,10 @@ struct Topic {
 pub struct Listener {
     // Dropped first, so that the registration sees whether anybody else still listens.
     raised: watch::Receiver<()>,
-    _registration: Registration,
+    _registration: TopicGuard,
 }
 
-struct Registration {
+struct TopicGuard {
     signals: Arc<Signals>,
     topic: Key,
 }
@@ -74,7 +74,7 @@ impl Signals {
         if self.records.is_shared() && !std::mem::replace(&mut state.is_polling, true) {
             self.runtime.spawn(Arc::clone(self).poll());
         }
-        Listener { raised, _registration: Registration { signals: Arc::clone(self), topic } }
+        Listener { raised, _registration: TopicGuard { signals: Arc::clone(self), topic } }
     }
 
     /// It never waits. Signals of one topic in quick succession may be heard as one.
@@ -169,7 +169,7 @@ impl Signals {
         }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, SignalState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -186,7 +186,7 @@ impl Listener {
     }
 }
 
-impl Drop for Registration {
+impl Drop for TopicGuard {
     fn drop(&mut self) {
         let mut state = self.signals.state();
         if state.topics.get(&self.topic).is_some_and(|topic| topic.listeners.is_closed()) {

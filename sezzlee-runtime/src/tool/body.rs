@@ -12,7 +12,7 @@ use crate::{
 };
 
 #[derive(Clone)]
-pub(crate) struct Body {
+pub(crate) struct ToolBody {
     pub(super) encoding: Encoding,
     pub(super) document: Document,
     /// Whether it is one object whose root names every field.
@@ -31,7 +31,7 @@ pub(crate) struct Tag {
     pub(crate) content: Option<String>,
 }
 
-impl Body {
+impl ToolBody {
     pub(crate) fn new(mut document: Document, encoding: Encoding) -> Result<Self, Mistake> {
         if let Encoding::Form(lists) = encoding
             && lists != ListStyle::Described

@@ -6,7 +6,7 @@ use axum::http::{HeaderName, Method};
 use jsonschema::JsonType;
 
 use super::{
-    Body, PlanCache, Tool, flattened,
+    PlanCache, Tool, ToolBody, flattened,
     locations::{add_described, named_strings},
     output::{OutputSchema, Shown, describe_output},
     parameters::type_captures,
@@ -80,7 +80,7 @@ pub(crate) struct Endpoint {
 /// Where the body schemas of an endpoint's tools come from.
 pub(crate) enum Bodies {
     /// It is one tool.
-    Own(Option<Body>),
+    Own(Option<ToolBody>),
     Members {
         source: String,
         key: KeyParameter,
@@ -185,7 +185,7 @@ impl Endpoint {
     }
 
     /// The body of one member of this family.
-    pub(super) fn member_body(&self, document: Document) -> Result<Body, Mistake> {
+    pub(super) fn member_body(&self, document: Document) -> Result<ToolBody, Mistake> {
         let encoding = match self.bodies {
             Bodies::Members { encoding: Some(encoding), .. } => encoding,
             _ if self.takes_members_in_query => Encoding::Form(list_style(&self.spec)),
@@ -195,7 +195,7 @@ impl Endpoint {
             flattened::check_maps(&document, &self.spec)?;
             check_json_type(&document, None, &self.spec)?;
         }
-        let body = Body::of_member(document, encoding)?;
+        let body = ToolBody::of_member(document, encoding)?;
         if let Some(KeyParameter { name, .. }) = self.key()
             && body.declares(name)?
         {
@@ -283,8 +283,8 @@ fn bodies_of(
         return Ok(match &spec.family {
             Some(family) => Bodies::Variants(variants(&described.document, &family.parameter)?),
             None => {
-                let body = Body::new(described.document.clone(), described.encoding)?;
-                Bodies::Own(Some(Body { optional: !described.is_required, ..body }))
+                let body = ToolBody::new(described.document.clone(), described.encoding)?;
+                Bodies::Own(Some(ToolBody { optional: !described.is_required, ..body }))
             }
         });
     }
@@ -314,9 +314,9 @@ fn typed_bodies(
     if let Some(family) = &spec.family {
         return Ok(Bodies::Variants(variants(&document, &family.parameter)?));
     }
-    let body = Body {
+    let body = ToolBody {
         optional: input.is_some_and(|input| input.optional),
-        ..Body::new(document.clone(), encoding)?
+        ..ToolBody::new(document.clone(), encoding)?
     };
     if let Encoding::Form(_) = encoding {
         let trial = input.and_then(|input| input.trial);

@@ -8,7 +8,7 @@ use std::{
 use axum::http::Method;
 
 use super::{
-    Body, Endpoint,
+    Endpoint, ToolBody,
     layout::{Argument, BODY_ARGUMENT, BodyLayout, Layout},
     locations::RequestSchema,
 };
@@ -37,7 +37,7 @@ impl RequestSchema {
     }
 
     /// The body, if its fields can be arguments. `require(body)` keeps it whole.
-    fn spread_body(&self, spec: &ToolSpec) -> Option<&Body> {
+    fn spread_body(&self, spec: &ToolSpec) -> Option<&ToolBody> {
         let body = self.body.as_ref().filter(|body| self.can_spread(body))?;
         let is_named = spec.required.iter().any(|name| name == BODY_ARGUMENT);
         (!is_named || body.document.root.object().field(BODY_ARGUMENT).is_some()).then_some(body)
@@ -104,7 +104,7 @@ impl RequestSchema {
         Ok((layout, schema))
     }
 
-    fn can_spread(&self, body: &Body) -> bool {
+    fn can_spread(&self, body: &ToolBody) -> bool {
         if !body.is_plain || body.optional {
             return false;
         }
@@ -132,7 +132,11 @@ impl RequestSchema {
     }
 }
 
-fn body_layout(body: &Body, is_spread: bool, endpoint: &Endpoint) -> Result<BodyLayout, Mistake> {
+fn body_layout(
+    body: &ToolBody,
+    is_spread: bool,
+    endpoint: &Endpoint,
+) -> Result<BodyLayout, Mistake> {
     let is_read_from_query =
         [Method::GET, Method::HEAD].contains(&endpoint.method) || endpoint.takes_members_in_query;
     Ok(BodyLayout {
@@ -154,7 +158,7 @@ struct Joined<'a> {
 
 impl<'a> Joined<'a> {
     /// A body whose fields are spread brings its other rules along.
-    fn new(spread: Option<&Body>, sources: &[(Location, &'a Object)]) -> Self {
+    fn new(spread: Option<&ToolBody>, sources: &[(Location, &'a Object)]) -> Self {
         let mut root =
             spread.map_or_else(Node::closed_object, |body| Node::clone(&body.document.root));
         root.description = None;

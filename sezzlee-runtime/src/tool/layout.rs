@@ -1,6 +1,6 @@
 //! One flat object of arguments, and the location in the request where each of them goes.
 
-use super::{Body, Endpoint, Tag, annotate::annotate, locations::RequestSchema};
+use super::{Endpoint, Tag, ToolBody, annotate::annotate, locations::RequestSchema};
 use crate::{
     errors::Mistake,
     schema::{Document, Node, may_compile_slowly},
@@ -94,13 +94,13 @@ impl Argument {
 }
 
 impl Arrangement {
-    pub(super) fn new(endpoint: &Endpoint, body: Option<Body>) -> Result<Self, Mistake> {
+    pub(super) fn new(endpoint: &Endpoint, body: Option<ToolBody>) -> Result<Self, Mistake> {
         let mut request = RequestSchema::new(endpoint, body);
         let is_subtracted = endpoint.spec.subtracted().next().is_some();
         let mut unmatched =
             if is_subtracted { request.subtract(&endpoint.spec)? } else { Vec::new() };
         let has_parts =
-            |body: &Body| matches!(body.encoding, Encoding::Form(_) | Encoding::Multipart);
+            |body: &ToolBody| matches!(body.encoding, Encoding::Form(_) | Encoding::Multipart);
         let needs_shapes = is_subtracted || request.body.as_ref().is_some_and(has_parts);
         let by_location = needs_shapes.then(|| request.as_document());
         let (layout, mut arguments) = request.join(endpoint)?;

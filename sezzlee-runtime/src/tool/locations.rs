@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jsonschema::JsonType;
 
-use super::{Body, Endpoint};
+use super::{Endpoint, ToolBody};
 use crate::{
     schema::{Document, Node},
     spec::{Location, ToolSpec},
@@ -14,11 +14,11 @@ use crate::{
 pub(super) struct RequestSchema {
     /// In the order of [`Location::PARAMETERS`]. Each is one object, and refers to nothing.
     pub(super) parameters: [(Location, Document); 4],
-    pub(super) body: Option<Body>,
+    pub(super) body: Option<ToolBody>,
 }
 
 impl RequestSchema {
-    pub(super) fn new(endpoint: &Endpoint, body: Option<Body>) -> Self {
+    pub(super) fn new(endpoint: &Endpoint, body: Option<ToolBody>) -> Self {
         Self { parameters: endpoint.parameters.clone(), body }
     }
 

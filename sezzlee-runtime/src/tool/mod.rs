@@ -29,7 +29,7 @@ use std::{
 };
 
 use axum::http::{Method, StatusCode};
-pub(crate) use body::{Body, Tag};
+pub(crate) use body::{Tag, ToolBody};
 pub use endpoint::Publishing;
 pub(crate) use endpoint::{Bodies, Endpoint};
 pub(crate) use layout::{BODY_ARGUMENT, Layout};
@@ -308,7 +308,7 @@ fn check_hints(hints: Hints, method: &Method, code: DiagnosticCode) -> Result<()
     Ok(())
 }
 
-fn body_of(endpoint: &Endpoint, origin: &Origin) -> Result<Option<Body>, Mistake> {
+fn body_of(endpoint: &Endpoint, origin: &Origin) -> Result<Option<ToolBody>, Mistake> {
     Ok(match (origin, &endpoint.bodies) {
         (Origin::Member { member, .. }, _) => {
             Some(endpoint.member_body(member.schema.document()?)?)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jsonschema::JsonType;
 
-use super::{Body, flattened, locations::RequestSchema, untagged};
+use super::{ToolBody, flattened, locations::RequestSchema, untagged};
 use crate::{
     errors::{DiagnosticCode::ArgumentUnresolved, Mistake},
     redact::is_same_word,
@@ -116,7 +116,7 @@ impl RequestSchema {
             return Ok(false);
         }
 
-        let body_is_open = self.body.as_ref().map_or(Ok(false), Body::is_open)?;
+        let body_is_open = self.body.as_ref().map_or(Ok(false), ToolBody::is_open)?;
         let mut open_locations = Vec::new();
         for ((location, document), (rest, mut removal)) in self.documents_mut().zip(outcomes) {
             let is_open = if location == Location::Body {
@@ -258,7 +258,7 @@ fn check_removal(
     Err(Mistake::new(ArgumentUnresolved, problem))
 }
 
-fn check_untagged(body: &Body, spec: &ToolSpec) -> Result<(), Mistake> {
+fn check_untagged(body: &ToolBody, spec: &ToolSpec) -> Result<(), Mistake> {
     let is_of_rust_type = body.document.root.dialect == Dialect::Rust;
     if body.encoding != Encoding::Json || !is_of_rust_type {
         return Ok(());

@@ -35,7 +35,7 @@ pub(super) struct Card<'a> {
     name: &'a str,
     description: &'a str,
     version: String,
-    supported_interfaces: [Interface; 1],
+    supported_interfaces: [AgentInterface; 1],
     capabilities: CardCapabilities<'a>,
     default_input_modes: [&'static str; 2],
     default_output_modes: [&'static str; 3],
@@ -46,7 +46,7 @@ pub(super) struct Card<'a> {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Interface {
+struct AgentInterface {
     url: String,
     protocol_binding: &'static str,
     protocol_version: &'static str,
@@ -141,7 +141,7 @@ impl Agent {
             name: &self.settings.name,
             description: &self.settings.description,
             version: self.card_version(&skills, &tools),
-            supported_interfaces: [Interface {
+            supported_interfaces: [AgentInterface {
                 url,
                 protocol_binding: "JSONRPC",
                 protocol_version: VERSION,

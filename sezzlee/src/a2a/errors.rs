@@ -5,25 +5,34 @@ use sezzlee_runtime::{ErrorCode, errors::Failure};
 
 use crate::jsonrpc::{Code, Error};
 
-pub(super) const TASK_NOT_FOUND: Reason = Reason(Code(-32001), "TASK_NOT_FOUND");
-pub(super) const PUSH_NOT_SUPPORTED: Reason =
-    Reason(Code(-32003), "PUSH_NOTIFICATION_NOT_SUPPORTED");
-pub(super) const UNSUPPORTED_OPERATION: Reason = Reason(Code(-32004), "UNSUPPORTED_OPERATION");
+pub(super) const TASK_NOT_FOUND: Reason = Reason { code: Code(-32001), name: "TASK_NOT_FOUND" };
+const PUSH_NOT_SUPPORTED: Reason =
+    Reason { code: Code(-32003), name: "PUSH_NOTIFICATION_NOT_SUPPORTED" };
+pub(super) const UNSUPPORTED_OPERATION: Reason =
+    Reason { code: Code(-32004), name: "UNSUPPORTED_OPERATION" };
 pub(super) const CONTENT_TYPE_NOT_SUPPORTED: Reason =
-    Reason(Code(-32005), "CONTENT_TYPE_NOT_SUPPORTED");
-pub(super) const VERSION_NOT_SUPPORTED: Reason = Reason(Code(-32009), "VERSION_NOT_SUPPORTED");
+    Reason { code: Code(-32005), name: "CONTENT_TYPE_NOT_SUPPORTED" };
+pub(super) const VERSION_NOT_SUPPORTED: Reason =
+    Reason { code: Code(-32009), name: "VERSION_NOT_SUPPORTED" };
 
 /// The specification leaves this code to servers, and keeps those below it for itself.
 const ACCESS_DENIED: Code = Code(-32000);
 
-/// One of the specification's own errors: its code and its name.
-pub(super) struct Reason(Code, &'static str);
+/// One of the specification's own errors.
+pub(super) struct Reason {
+    code: Code,
+    name: &'static str,
+}
 
 impl Reason {
     pub(super) fn with(self, message: &str) -> Error {
-        let info = ErrorDetail::ErrorInfo { reason: self.1, domain: "a2a-protocol.org" };
-        Error::new(self.0, message).with_data(&[info])
+        let info = ErrorDetail::ErrorInfo { reason: self.name, domain: "a2a-protocol.org" };
+        Error::new(self.code, message).with_data(&[info])
     }
+}
+
+pub(super) fn no_push_notifications() -> Error {
+    PUSH_NOT_SUPPORTED.with("This agent sends no push notifications.")
 }
 
 #[derive(Serialize)]

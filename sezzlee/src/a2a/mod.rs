@@ -5,13 +5,14 @@ mod errors;
 mod params;
 mod security;
 mod send;
+mod settings;
 
 use std::{convert::Infallible, sync::Arc};
 
 use axum::{
     body::Body,
     http::{
-        Method, StatusCode, Uri,
+        Method, StatusCode,
         header::{ALLOW, CACHE_CONTROL},
         request::Parts,
     },
@@ -19,17 +20,13 @@ use axum::{
 };
 use serde::Serialize;
 
+pub use self::settings::A2a;
 use self::{
-    errors::{PUSH_NOT_SUPPORTED, TASK_NOT_FOUND, UNSUPPORTED_OPERATION, VERSION_NOT_SUPPORTED},
+    errors::{TASK_NOT_FOUND, UNSUPPORTED_OPERATION, VERSION_NOT_SUPPORTED},
     params::{A2aParams, ListTasks},
 };
 use crate::{
-    access::{
-        Requester,
-        challenge::Scheme,
-        header,
-        oauth::{self, ProtectedResource, ResourceMetadata},
-    },
+    access::{Requester, challenge::Scheme, header, oauth::ProtectedResource},
     front::{
         Toolbox,
         http::{Refusal, json_response, json_response_in},
@@ -48,97 +45,7 @@ pub(crate) const PATHS: [&str; 3] = [ENDPOINT, "/a2a/", CARD];
 
 const VERSION: &str = "1.0";
 
-/// How the app presents itself to other agents. Give it to
-/// [`ServerBuilder::a2a`](crate::ServerBuilder::a2a).
-///
-/// ```
-/// use axum::{body::Body, http::Request};
-/// use sezzlee::A2a;
-/// use tower::ServiceExt;
-///
-/// /// Quotes the postage for a parcel.
-/// #[sezzlee::tool(read_only, skill)]
-/// async fn quote_postage() {}
-///
-/// # #[tokio::main] async fn main() -> Result<(), axum::BoxError> {
-/// # use sezzlee::routing::*;
-/// # let api = sezzlee::Router::new().route("/postage", get(quote_postage));
-/// # let builder = sezzlee::Server::builder(api).allow_anonymous().allow_unrouted_tools();
-/// let agent = A2a::new("Shipping", "Quotes parcels.").public_url("https://api.example.com/a2a");
-/// let server = builder.a2a(agent).build().await?;
-///
-/// let request = Request::get("/.well-known/agent-card.json").body(Body::empty())?;
-/// let card = axum::body::to_bytes(server.oneshot(request).await?.into_body(), 10_000).await?;
-/// let card: serde_json::Value = serde_json::from_slice(&card)?;
-/// assert_eq!(card["skills"][0]["id"], "quote_postage");
-/// # Ok(()) }
-/// ```
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct A2a {
-    name: String,
-    description: String,
-    public_url: Option<String>,
-    api_key_header: Option<String>,
-}
-
 impl A2a {
-    /// The name and description on the agent card, which anyone can read.
-    pub fn new(name: impl Into<String>, description: impl Into<String>) -> Self {
-        Self {
-            name: name.into(),
-            description: description.into(),
-            public_url: None,
-            api_key_header: None,
-        }
-    }
-
-    /// Sets the URL at which others reach `/a2a`. By default the card builds it from the request's
-    /// `Host` and `X-Forwarded-Proto`.
-    pub fn public_url(mut self, url: impl Into<String>) -> Self {
-        self.public_url = Some(url.into());
-        self
-    }
-
-    /// Declares on the card that callers send an API key in this header, not a bearer token.
-    pub fn api_key_header(mut self, name: impl AsRef<str>) -> Self {
-        self.api_key_header = Some(name.as_ref().to_owned());
-        self
-    }
-
-    pub(crate) fn check(&self) -> Result<(), String> {
-        if let Some(url) = &self.public_url
-            && !url.parse::<Uri>().is_ok_and(|uri| uri.scheme().is_some())
-        {
-            return Err(format!(
-                "{url:?} is not an absolute URL; write it as \"https://api.example.com/a2a\""
-            ));
-        }
-        self.api_key_header.as_deref().map_or(Ok(()), |name| header::name(name).map(drop))
-    }
-
-    pub(crate) fn takes_api_key(&self) -> bool {
-        self.api_key_header.is_some()
-    }
-
-    /// The endpoint as an OAuth resource, unless its callers send an API key.
-    pub(crate) fn resource(
-        &self,
-        metadata: &ResourceMetadata,
-        mcp_path: &str,
-    ) -> Option<ProtectedResource> {
-        if self.takes_api_key() {
-            return None;
-        }
-        Some(match &self.public_url {
-            Some(url) if oauth::is_url(url) => metadata.beside_mcp(url, mcp_path),
-            _ => {
-                let url = format!("{}{ENDPOINT}", metadata.public_root(mcp_path));
-                metadata.beside_mcp(&url, mcp_path)
-            }
-        })
-    }
-
     pub(crate) fn services(
         self,
         toolbox: &Arc<Toolbox>,
@@ -244,7 +151,7 @@ impl Agent {
                 | "GetTaskPushNotificationConfig"
                 | "ListTaskPushNotificationConfigs"
                 | "DeleteTaskPushNotificationConfig",
-            ) => Err(PUSH_NOT_SUPPORTED.with("This agent sends no push notifications.")),
+            ) => Err(errors::no_push_notifications()),
             (A2aParams::Unread, _) => Err(Error::method_not_found(method)),
         }
     }
@@ -291,7 +198,7 @@ fn no_tasks(params: &ListTasks<'_>) -> Result<NoTasks, Error> {
     }
 }
 
-/// A request that names no version speaks 0.3. A patch number does not count.
+/// A request that names no version is one of 0.3, and so is refused. A patch number is ignored.
 fn speaks_our_version(request: &Parts) -> bool {
     let in_header = request.headers.get("a2a-version").and_then(|version| version.to_str().ok());
     let in_query =

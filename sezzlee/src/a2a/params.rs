@@ -8,7 +8,7 @@ use serde::{
 };
 use sezzlee_runtime::support::Written;
 
-use crate::jsonrpc::read::{self, Object, Text};
+use crate::jsonrpc::read::{self, AsObject, Text};
 
 pub(super) const SEND_MESSAGE: &str = "SendMessage";
 
@@ -24,8 +24,8 @@ impl<'a> read::MethodParams<'a> for A2aParams<'a> {
 
     fn read<D: Deserializer<'a>>(method: &str, params: D) -> Result<Self, D::Error> {
         Ok(match method {
-            SEND_MESSAGE => Self::SendMessage(Object::deserialize(params)?.0),
-            "ListTasks" => Self::ListTasks(Object::deserialize(params)?.0),
+            SEND_MESSAGE => Self::SendMessage(AsObject::deserialize(params)?.0),
+            "ListTasks" => Self::ListTasks(AsObject::deserialize(params)?.0),
             _ => {
                 IgnoredAny::deserialize(params)?;
                 Self::Unread
@@ -46,9 +46,9 @@ pub(super) struct ListTasks<'a> {
 #[derive(Deserialize)]
 #[serde(bound = "'de: 'a")]
 pub(super) struct SendMessage<'a> {
-    pub(super) message: Option<Object<UserMessage<'a>>>,
-    pub(super) configuration: Option<Object<Configuration>>,
-    pub(super) metadata: Option<Object<Metadata<'a>>>,
+    pub(super) message: Option<AsObject<UserMessage<'a>>>,
+    pub(super) configuration: Option<AsObject<Configuration>>,
+    pub(super) metadata: Option<AsObject<Metadata<'a>>>,
 }
 
 #[derive(Deserialize)]
@@ -60,7 +60,7 @@ pub(super) struct UserMessage<'a> {
     pub(super) task_id: Option<Text<'a>>,
     #[serde(default)]
     pub(super) parts: BestPart<'a>,
-    pub(super) metadata: Option<Object<Metadata<'a>>>,
+    pub(super) metadata: Option<AsObject<Metadata<'a>>>,
 }
 
 #[derive(Deserialize)]
@@ -123,7 +123,7 @@ impl<'a> Visitor<'a> for PartsVisitor {
         }
 
         let mut best = BestPart::NoParts;
-        while let Some(Object(MessagePart { data, text })) = parts.next_element()? {
+        while let Some(AsObject(MessagePart { data, text })) = parts.next_element()? {
             best = match (best, data, text) {
                 (best @ BestPart::Data(_), ..) => best,
                 (_, Some(data), _) => BestPart::Data(data),

@@ -20,7 +20,7 @@ use uuid::Uuid;
 
 use super::{
     Agent,
-    errors::{self, CONTENT_TYPE_NOT_SUPPORTED, PUSH_NOT_SUPPORTED, TASK_NOT_FOUND},
+    errors::{self, CONTENT_TYPE_NOT_SUPPORTED, TASK_NOT_FOUND},
     params::{BestPart, SEND_MESSAGE, SendMessage},
 };
 use crate::{
@@ -28,7 +28,7 @@ use crate::{
     front::span::RpcRequest,
     jsonrpc::{
         self, Error, Id,
-        read::Object,
+        read::AsObject,
         splice::{ListWriter, ObjectWriter},
     },
 };
@@ -43,22 +43,22 @@ impl Agent {
         params: SendMessage<'_>,
         requester: &mut Requester,
     ) -> Result<Response, Error> {
-        let Some(Object(message)) = &params.message else {
+        let Some(AsObject(message)) = &params.message else {
             return Err(Error::invalid_params("`params.message` is missing."));
         };
         if message.task_id.as_deref().is_some_and(|task| !task.is_empty()) {
             return Err(TASK_NOT_FOUND
                 .with("This agent keeps no tasks; send the message without `taskId`."));
         }
-        if let Some(Object(wishes)) = &params.configuration
-            && wishes.task_push_notification_config.is_some()
+        if let Some(AsObject(configuration)) = &params.configuration
+            && configuration.task_push_notification_config.is_some()
         {
-            return Err(PUSH_NOT_SUPPORTED.with("This agent sends no push notifications."));
+            return Err(errors::no_push_notifications());
         }
         let named = [&params.metadata, &message.metadata]
             .into_iter()
             .flatten()
-            .find_map(|Object(metadata)| metadata.skill.as_deref());
+            .find_map(|AsObject(metadata)| metadata.skill.as_deref());
         let tool = self.skill(named, requester)?;
         let arguments = message.parts.arguments().ok_or_else(|| no_arguments(&message.parts))?;
 
@@ -115,7 +115,7 @@ impl Agent {
         response
     }
 
-    /// Every 401 has one.
+    /// A 401 always has a challenge, even if the router sent none.
     fn challenge(&self, denial: &Denial, head: &Parts) -> Option<HeaderValue> {
         match self.scheme.challenge_after(denial, head) {
             None if denial.status == StatusCode::UNAUTHORIZED => self.scheme.challenge(head),

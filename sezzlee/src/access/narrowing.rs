@@ -15,7 +15,7 @@ pub(crate) struct Narrowing {
 }
 
 #[derive(Clone, Copy)]
-enum Parameter {
+enum UrlParameter {
     ReadOnly,
     Tags,
     MaxResultBytes,
@@ -26,7 +26,7 @@ impl Narrowing {
     pub(crate) fn of_query(query: &str) -> Result<Self, String> {
         let mut narrowing = Self::default();
         for (name, value) in form_urlencoded::parse(query.as_bytes()) {
-            if let Some(parameter) = Parameter::within(&value) {
+            if let Some(parameter) = UrlParameter::within(&value) {
                 return Err(format!(
                     "The URL has `{}` inside the value of `{}`. Put `&` between parameters.",
                     parameter.name(),
@@ -34,12 +34,12 @@ impl Narrowing {
                 ));
             }
             let letters = letters_of(&name);
-            if let Some(parameter) = Parameter::spelled(&letters) {
+            if let Some(parameter) = UrlParameter::spelled(&letters) {
                 narrowing.add(parameter, &value).map_err(|expected| {
                     let (name, value) = (parameter.name(), excerpt(&value));
                     format!("The URL's `{name}` is {value:?}, but must be {expected}.")
                 })?;
-            } else if let Some(parameter) = Parameter::resembling(&letters) {
+            } else if let Some(parameter) = UrlParameter::resembling(&letters) {
                 return Err(format!(
                     "The URL's `{}` would have no effect. Did you mean `{}`?",
                     excerpt(&name),
@@ -51,14 +51,14 @@ impl Narrowing {
     }
 
     /// Fails with what the value should have been.
-    fn add(&mut self, parameter: Parameter, value: &str) -> Result<(), String> {
+    fn add(&mut self, parameter: UrlParameter, value: &str) -> Result<(), String> {
         match parameter {
-            Parameter::ReadOnly => match value.to_ascii_lowercase().as_str() {
+            UrlParameter::ReadOnly => match value.to_ascii_lowercase().as_str() {
                 "true" | "1" => self.is_read_only = true,
                 "false" | "0" => {}
                 _ => return Err("true or false".into()),
             },
-            Parameter::Tags => {
+            UrlParameter::Tags => {
                 let room = MAX_TAGS - self.tag_lists.iter().map(Vec::len).sum::<usize>();
                 let tags = value.split(',').take(room + 1);
                 let tags: Vec<_> = tags.map(|tag| tag.trim().to_owned()).collect();
@@ -67,7 +67,7 @@ impl Narrowing {
                 }
                 self.tag_lists.push(tags);
             }
-            Parameter::MaxResultBytes => {
+            UrlParameter::MaxResultBytes => {
                 let Ok(bytes @ 1..) = value.parse::<usize>() else {
                     return Err("a whole number above zero".into());
                 };
@@ -94,13 +94,13 @@ impl Narrowing {
     pub(crate) fn applied_to(&self, url: String) -> String {
         let mut query = form_urlencoded::Serializer::new(String::new());
         if self.is_read_only {
-            query.append_pair(Parameter::ReadOnly.name(), "true");
+            query.append_pair(UrlParameter::ReadOnly.name(), "true");
         }
         for tags in &self.tag_lists {
-            query.append_pair(Parameter::Tags.name(), &tags.join(","));
+            query.append_pair(UrlParameter::Tags.name(), &tags.join(","));
         }
         if let Some(bytes) = self.max_result_bytes {
-            query.append_pair(Parameter::MaxResultBytes.name(), &bytes.to_string());
+            query.append_pair(UrlParameter::MaxResultBytes.name(), &bytes.to_string());
         }
         match query.finish() {
             query if query.is_empty() => url,
@@ -110,7 +110,7 @@ impl Narrowing {
     }
 }
 
-impl Parameter {
+impl UrlParameter {
     const ALL: [Self; 3] = [Self::ReadOnly, Self::Tags, Self::MaxResultBytes];
 
     fn name(self) -> &'static str {

@@ -11,7 +11,7 @@ use sezzlee_runtime::{
     support::{Written, read_envelope},
 };
 
-use crate::jsonrpc::{read::Object, splice};
+use crate::jsonrpc::{read::AsObject, splice};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -21,7 +21,7 @@ pub(super) struct Invoke {
     pub(super) name: String,
     /// The tool's arguments, as its input schema describes them.
     #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
-    arguments: Option<Arguments>,
+    arguments: Option<InnerArguments>,
     /// The version that load_tool gave. If the tool has changed since, it does not run.
     version: Option<String>,
     select: Option<Select>,
@@ -30,9 +30,9 @@ pub(super) struct Invoke {
 /// As they were written. Unlike a `RawValue`, they are passed over only once.
 #[derive(Deserialize)]
 #[serde(from = "Written<'de>")]
-struct Arguments(String);
+struct InnerArguments(String);
 
-impl From<Written<'_>> for Arguments {
+impl From<Written<'_>> for InnerArguments {
     fn from(Written(json): Written<'_>) -> Self {
         Self(json.to_owned())
     }
@@ -55,7 +55,7 @@ impl Invoke {
     ) -> Result<Self, Failure> {
         let is_plain = |invoke: &Self| !invoke.select.as_ref().is_some_and(Select::has_conditions);
         match sent.and_then(read_envelope) {
-            Some(Object(invoke)) if is_plain(&invoke) => Ok(invoke),
+            Some(AsObject(invoke)) if is_plain(&invoke) => Ok(invoke),
             _ => checker.read(sent, max_nesting + 1),
         }
     }
@@ -81,7 +81,7 @@ impl Invoke {
             Err(failure) => (None, refusal.or(Some(failure))),
         };
         let delivery = Delivery::Selectable(selection.map(Arc::new));
-        let arguments = self.arguments.map(|Arguments(json)| json);
+        let arguments = self.arguments.map(|InnerArguments(json)| json);
         Invocation { tool, arguments, delivery, refusal }
     }
 }

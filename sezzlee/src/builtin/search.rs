@@ -50,7 +50,7 @@ pub(super) struct LoadArguments {
 }
 
 #[derive(Serialize)]
-struct Page<'a> {
+struct SearchPage<'a> {
     total: usize,
     results: Vec<SearchHit<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -84,7 +84,7 @@ impl SearchArguments {
                 card(tool)
             }
         };
-        to_text(&Page {
+        to_text(&SearchPage {
             total: found.total,
             results: found.page.into_iter().map(entry).collect(),
             tags: found.tags,

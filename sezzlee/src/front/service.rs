@@ -10,11 +10,11 @@ use tower::Service;
 
 use crate::access::Requester;
 
-pub(crate) type Responding = BoxFuture<'static, Result<Response, Infallible>>;
+pub(crate) type PathFuture = BoxFuture<'static, Result<Response, Infallible>>;
 
 /// What answers at one path. It is a plain service, which spares it the cost of axum's extractors.
 #[derive(Clone)]
-pub(crate) struct PathService(Arc<dyn Fn(Request) -> Responding + Send + Sync>);
+pub(crate) struct PathService(Arc<dyn Fn(Request) -> PathFuture + Send + Sync>);
 
 impl PathService {
     /// `serve` gets a requester who is not yet identified.
@@ -33,7 +33,7 @@ impl PathService {
         }))
     }
 
-    pub(crate) fn respond(&self, request: Request) -> Responding {
+    pub(crate) fn respond(&self, request: Request) -> PathFuture {
         (self.0)(request)
     }
 }
@@ -41,13 +41,13 @@ impl PathService {
 impl Service<Request> for PathService {
     type Response = Response;
     type Error = Infallible;
-    type Future = Responding;
+    type Future = PathFuture;
 
     fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
         Poll::Ready(Ok(()))
     }
 
-    fn call(&mut self, request: Request) -> Responding {
+    fn call(&mut self, request: Request) -> PathFuture {
         self.respond(request)
     }
 }

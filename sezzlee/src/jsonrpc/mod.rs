@@ -118,24 +118,24 @@ impl Error {
 
     fn written_with(&self, id: Option<impl Serialize>) -> Vec<u8> {
         #[derive(Serialize)]
-        struct Response<'a, I> {
+        struct ErrorResponse<'a, I> {
             jsonrpc: &'static str,
             #[serde(skip_serializing_if = "Option::is_none")]
             id: Option<I>,
             error: &'a Error,
         }
-        to_bytes(&Response { jsonrpc: VERSION, id, error: self })
+        to_bytes(&ErrorResponse { jsonrpc: VERSION, id, error: self })
     }
 }
 
 pub(crate) fn response(id: &Id<'_>, result: impl Serialize) -> Vec<u8> {
     #[derive(Serialize)]
-    struct Response<'a, R> {
+    struct ResultResponse<'a, R> {
         jsonrpc: &'static str,
         id: &'a Id<'a>,
         result: R,
     }
-    to_bytes(&Response { jsonrpc: VERSION, id, result })
+    to_bytes(&ResultResponse { jsonrpc: VERSION, id, result })
 }
 
 /// A response whose result holds JSON that is already text.
@@ -156,23 +156,23 @@ pub(crate) fn spliced_response(
 /// A request of the server's own.
 pub(crate) fn request(id: &str, method: &str, params: impl Serialize) -> Vec<u8> {
     #[derive(Serialize)]
-    struct Written<'a, P> {
+    struct ServerRequest<'a, P> {
         jsonrpc: &'static str,
         id: &'a str,
         method: &'a str,
         params: P,
     }
-    to_bytes(&Written { jsonrpc: VERSION, id, method, params })
+    to_bytes(&ServerRequest { jsonrpc: VERSION, id, method, params })
 }
 
 pub(crate) fn notification(method: &str, params: impl Serialize) -> Vec<u8> {
     #[derive(Serialize)]
-    struct Written<'a, P> {
+    struct Notification<'a, P> {
         jsonrpc: &'static str,
         method: &'a str,
         params: P,
     }
-    to_bytes(&Written { jsonrpc: VERSION, method, params })
+    to_bytes(&Notification { jsonrpc: VERSION, method, params })
 }
 
 pub(crate) fn to_bytes(value: &impl Serialize) -> Vec<u8> {

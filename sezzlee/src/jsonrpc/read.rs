@@ -85,9 +85,9 @@ fn read_one<'a, P: MethodParams<'a>>(text: &'a str) -> Message<'a, P> {
 /// Reads the envelope and then the parameters, which tells which of the two is wrong.
 #[cold]
 fn read_in_steps<'a, P: MethodParams<'a>>(text: &'a str) -> Message<'a, P> {
-    let error = match serde_json::from_str::<Envelope<'a, Unread<'a>>>(text) {
+    let error = match serde_json::from_str::<Envelope<'a, UnreadParams<'a>>>(text) {
         Ok(Envelope { heading, params }) => {
-            let params = params.map_or("{}", |Unread(Written(params))| params);
+            let params = params.map_or("{}", |UnreadParams(Written(params))| params);
             return heading.into_message(|method| read_params(method, params));
         }
         Err(error) => error,
@@ -101,10 +101,10 @@ fn read_in_steps<'a, P: MethodParams<'a>>(text: &'a str) -> Message<'a, P> {
         #[serde(borrow)]
         id: Written<'a>,
     }
-    let only_id = serde_json::from_str::<Object<OnlyId<'a>>>(text).ok();
+    let only_id = serde_json::from_str::<AsObject<OnlyId<'a>>>(text).ok();
     let reason = format!("The message is not a JSON-RPC request: {}", briefly(&error));
     Message::Invalid {
-        id: only_id.and_then(|Object(only)| Id::new(only.id)),
+        id: only_id.and_then(|AsObject(only)| Id::new(only.id)),
         error: Error::invalid_request(reason),
     }
 }
@@ -116,8 +116,8 @@ fn read_params<'a, P: MethodParams<'a>>(method: &str, params: &'a str) -> Result
 
 /// Skipping a value takes no recursion, so the envelope can still be read.
 fn too_deep<'a, P>(text: &'a str, max_nesting: usize) -> Message<'a, P> {
-    let heading =
-        serde_json::from_str::<Envelope<'a, Unread<'a>>>(text).map(|envelope| envelope.heading);
+    let heading = serde_json::from_str::<Envelope<'a, UnreadParams<'a>>>(text)
+        .map(|envelope| envelope.heading);
     let id = match heading {
         Ok(Heading { id: None, method: Some(_), .. }) => return Message::Notification(None),
         Ok(Heading { id: Some(id), .. }) => Id::new(id),
@@ -179,9 +179,9 @@ impl<'a, P: MethodParams<'a>> Envelope<'a, P> {
 }
 
 /// Parameters that are left as text, whatever the method.
-struct Unread<'a>(Written<'a>);
+struct UnreadParams<'a>(Written<'a>);
 
-impl<'a> MethodParams<'a> for Unread<'a> {
+impl<'a> MethodParams<'a> for UnreadParams<'a> {
     const USUAL_METHOD: &'static str = "";
 
     fn read<D: Deserializer<'a>>(_: &str, params: D) -> Result<Self, D::Error> {
@@ -329,9 +329,9 @@ impl Deref for Text<'_> {
 
 /// A struct that must be written as an object; serde would also read one from an array.
 #[derive(Default)]
-pub(crate) struct Object<T>(pub(crate) T);
+pub(crate) struct AsObject<T>(pub(crate) T);
 
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for AsObject<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct Fields<T>(PhantomData<T>);
 

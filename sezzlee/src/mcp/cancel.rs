@@ -28,10 +28,10 @@ pub(super) struct Cancellations {
 pub(super) struct Watch {
     // Dropped first, so that the registration sees whether anybody else still listens.
     signal: watch::Receiver<Signal>,
-    _registration: Registration,
+    _registration: CancelGuard,
 }
 
-struct Registration {
+struct CancelGuard {
     among: Arc<Cancellations>,
     key: u64,
 }
@@ -40,7 +40,7 @@ impl Cancellations {
     pub(super) fn watch(self: &Arc<Self>, request: impl Hash) -> Watch {
         let key = self.hasher.hash_one(request);
         let signal = self.running().entry(key).or_default().subscribe();
-        Watch { signal, _registration: Registration { among: Arc::clone(self), key } }
+        Watch { signal, _registration: CancelGuard { among: Arc::clone(self), key } }
     }
 
     /// Where two requests cannot be told apart, neither is cancelled.
@@ -82,7 +82,7 @@ impl Watch {
     }
 }
 
-impl Drop for Registration {
+impl Drop for CancelGuard {
     fn drop(&mut self) {
         let mut running = self.among.running();
         if running.get(&self.key).is_some_and(watch::Sender::is_closed) {

@@ -24,7 +24,7 @@ use self::{
     methods::{call::CallContext, list::ListCache, session_list::ListLocks},
     wire::{
         outbound::{Outbound, Reply},
-        params::List,
+        params::ListKind,
         request::{Inbound, Incoming, Method, Notification, Other, Request},
         results::Results,
     },
@@ -138,7 +138,7 @@ impl Mcp {
                 Ok(messages) => return Reply::Stream(messages),
                 Err(refusal) => Ok(refusal),
             },
-            Other::List(List::Tools) => Ok(self.list_tools(id, revision, requester)),
+            Other::List(ListKind::Tools) => Ok(self.list_tools(id, revision, requester)),
             Other::List(list) => Ok(self.list_views(list, context)),
             Other::Complete(request) => self.complete(request, context).await,
             Other::Subscribe { uri, is_wanted } => self.subscribe(&uri, is_wanted, context).await,

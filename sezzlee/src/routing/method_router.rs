@@ -96,7 +96,7 @@ impl<S: Clone + Send + Sync + 'static> MethodRouter<S> {
     /// Also routes the methods of `filter` to a handler.
     #[track_caller]
     pub fn on<H: Handler<T, S>, T: 'static>(mut self, filter: MethodFilter, handler: H) -> Self {
-        note(&mut self.handlers, filter, HandlerId::of::<H, T>());
+        record_handler(&mut self.handlers, filter, HandlerId::of::<H, T>());
         Self { inner: self.inner.on(filter, handler), ..self }
     }
 
@@ -106,7 +106,11 @@ impl<S: Clone + Send + Sync + 'static> MethodRouter<S> {
     }
 }
 
-fn note(handlers: &mut Vec<(Option<Method>, HandlerId)>, filter: MethodFilter, handler: HandlerId) {
+fn record_handler(
+    handlers: &mut Vec<(Option<Method>, HandlerId)>,
+    filter: MethodFilter,
+    handler: HandlerId,
+) {
     let includes = |other: MethodFilter| filter.or(other) == filter;
     // `HEAD` beside `GET` is not a second route: axum serves it so anyway.
     let methods = METHODS.iter().filter(|(own, method)| {

@@ -7,14 +7,14 @@ use std::{
 use axum::{response::Response, routing::future::RouteFuture};
 use futures_util::future::Either;
 
-use crate::front::service::Responding;
+use crate::front::service::PathFuture;
 
 pin_project_lite::pin_project! {
     /// The response of a [`Server`](crate::Server) to one request.
     #[must_use]
     pub struct ResponseFuture {
         #[pin]
-        pub(super) inner: Either<RouteFuture<Infallible>, Responding>,
+        pub(super) inner: Either<RouteFuture<Infallible>, PathFuture>,
     }
 }
 

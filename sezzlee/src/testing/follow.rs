@@ -11,14 +11,14 @@ use super::{Client, Error};
 const POLL_PERIOD: Duration = Duration::from_millis(50);
 
 /// A value that is being read.
-struct Part {
+struct PartialValue {
     pointer: String,
     so_far: Value,
     /// `None` once its last page has been asked for.
     next_offset: Option<u64>,
 }
 
-impl Part {
+impl PartialValue {
     fn at(pointer: &str) -> Self {
         Self { pointer: pointer.to_owned(), so_far: Value::Null, next_offset: Some(0) }
     }
@@ -28,7 +28,7 @@ impl Client {
     /// Items that are too large for a page may nest a hundred deep, so they wait in a list of their
     /// own rather than on the stack.
     pub(super) async fn read_part(&self, handle: &str, pointer: &str) -> Result<Value, Error> {
-        let (mut part, mut around) = (Part::at(pointer), Vec::<Part>::new());
+        let (mut part, mut around) = (PartialValue::at(pointer), Vec::<PartialValue>::new());
         loop {
             let Some(offset) = part.next_offset else {
                 let Some(mut outer) = around.pop() else { return Ok(part.so_far) };
@@ -43,8 +43,8 @@ impl Client {
             match (result.error_code(), answer.pointer("/next/arguments/select/pointer")) {
                 (Some(ErrorCode::ResultPending), _) => tokio::time::sleep(POLL_PERIOD).await,
                 (Some(ErrorCode::ResponseTooLarge), Some(Value::String(item))) => {
-                    around.push(Part { next_offset, ..part });
-                    part = Part::at(item);
+                    around.push(PartialValue { next_offset, ..part });
+                    part = PartialValue::at(item);
                 }
                 (None, _) if answer.is_object() => {
                     append(&mut part.so_far, answer["body"].take());

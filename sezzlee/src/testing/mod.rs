@@ -134,11 +134,11 @@ impl Client {
         select: impl Serialize,
     ) -> Result<ToolResult, Error> {
         #[derive(Serialize)]
-        struct Arguments<'a, S> {
+        struct ReadResultArguments<'a, S> {
             handle: &'a str,
             select: S,
         }
-        self.call(builtin::READ, Arguments { handle, select }).await
+        self.call(builtin::READ, ReadResultArguments { handle, select }).await
     }
 
     /// The whole body of a stored result, put together from all its pages. It waits for a write

@@ -7,7 +7,7 @@ use super::{
     view::{Checkpoints, Page, Window},
 };
 use crate::{
-    json::{BranchId, Child, FieldTree, Json, Position},
+    json::{Child, FieldNodeId, FieldTree, Json, Position},
     limits::Effort,
 };
 
@@ -25,7 +25,7 @@ impl Selection {
     }
 
     /// Where `fields` goes on in a child, if that is kept.
-    fn keeps(&self, container: Json<'_>, child: Child<'_>) -> Option<BranchId> {
+    fn keeps(&self, container: Json<'_>, child: Child<'_>) -> Option<FieldNodeId> {
         match (&self.fields, child.key) {
             (Some(fields), Some(key)) if !self.trims_children_of(container) => {
                 fields.kept(FieldTree::TOP, key, child.value)
@@ -109,7 +109,7 @@ impl Children {
     }
 }
 
-fn write(child: Child<'_>, fields: Option<&FieldTree>, at: BranchId, out: &mut String) {
+fn write(child: Child<'_>, fields: Option<&FieldTree>, at: FieldNodeId, out: &mut String) {
     if let Some(key) = child.key {
         out.extend([key.written(), ":"]);
     }

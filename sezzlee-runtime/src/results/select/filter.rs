@@ -8,20 +8,20 @@ use crate::json::{Child, Json, ParseError, Parsed, SERDE_NESTING};
 
 #[derive(Default)]
 pub(super) struct Filter {
-    conditions: Vec<(String, Wanted)>,
+    conditions: Vec<(String, Operand)>,
     find: String,
 }
 
 /// A value to compare with, read once.
-enum Wanted {
+enum Operand {
     Null,
     /// Models write `"5"` for `5` and the reverse, so a scalar is known by its text.
     Scalar {
         text: String,
         number: Option<Decimal>,
     },
-    Array(Vec<Wanted>),
-    Object(HashMap<String, Wanted>),
+    Array(Vec<Operand>),
+    Object(HashMap<String, Operand>),
 }
 
 impl Filter {
@@ -31,7 +31,7 @@ impl Filter {
     ) -> Result<Self, ParseError> {
         let mut filter = Self { conditions: Vec::new(), find: find.to_owned() };
         for (path, json) in conditions {
-            let wanted = Wanted::of(Parsed::new(json, SERDE_NESTING)?.root());
+            let wanted = Operand::of(Parsed::new(json, SERDE_NESTING)?.root());
             filter.conditions.push((path.to_owned(), wanted));
         }
         Ok(filter)
@@ -43,9 +43,9 @@ impl Filter {
     }
 
     pub(super) fn keeps(&self, Child { key, value }: Child<'_>) -> bool {
-        let meets = |(path, wanted): &(String, Wanted)| {
+        let meets = |(path, wanted): &(String, Operand)| {
             // A field that is left out says the same as `null`.
-            is_at(value, path, wanted).unwrap_or(matches!(wanted, Wanted::Null))
+            is_at(value, path, wanted).unwrap_or(matches!(wanted, Operand::Null))
         };
         self.conditions.iter().all(meets)
             && (self.find.is_empty() || key.into_iter().chain([value]).any(|part| self.is_in(part)))
@@ -61,7 +61,7 @@ impl Filter {
 }
 
 /// Whether any value at `path` is the wanted one; `None` if nothing is there.
-fn is_at(value: Json<'_>, path: &str, wanted: &Wanted) -> Option<bool> {
+fn is_at(value: Json<'_>, path: &str, wanted: &Operand) -> Option<bool> {
     let in_child = |child: Child<'_>| {
         let Some(key) = child.key else { return is_at(child.value, path, wanted) };
         match path.strip_prefix(&*key.as_text()?)? {
@@ -74,7 +74,7 @@ fn is_at(value: Json<'_>, path: &str, wanted: &Wanted) -> Option<bool> {
     value.children().filter_map(in_child).max()
 }
 
-impl Wanted {
+impl Operand {
     fn of(value: Json<'_>) -> Self {
         if let Some(text) = value.as_scalar_text() {
             return Self::Scalar { number: Decimal::parse(&text), text: text.into_owned() };

@@ -6,7 +6,7 @@ use super::view::{Checkpoints, Page, Window};
 use crate::json::{escaped_size, quoted};
 
 pub(in crate::results) struct Lines {
-    text: Source,
+    text: LineSource,
     /// The most that a line takes inside a JSON string.
     line_bytes: usize,
     /// Each is where a line begins.
@@ -14,14 +14,14 @@ pub(in crate::results) struct Lines {
     total: usize,
 }
 
-pub(super) enum Source {
+pub(super) enum LineSource {
     /// A part of the result's own text.
     Within(Range<usize>),
     /// A string without its escapes, or the lines that `find` has kept.
     Own(String),
 }
 
-impl Source {
+impl LineSource {
     fn get<'a>(&'a self, whole: &'a str) -> &'a str {
         match self {
             Self::Within(span) => &whole[span.clone()],
@@ -31,11 +31,11 @@ impl Source {
 }
 
 impl Lines {
-    pub(super) fn new(whole: &str, mut text: Source, find: &str, line_bytes: usize) -> Self {
+    pub(super) fn new(whole: &str, mut text: LineSource, find: &str, line_bytes: usize) -> Self {
         if !find.is_empty() {
             let lines = text.get(whole).split_inclusive('\n');
             let holds = |line: &&str| line.len() >= find.len() && line.contains(find);
-            text = Source::Own(lines.filter(holds).collect());
+            text = LineSource::Own(lines.filter(holds).collect());
         }
         let (mut checkpoints, mut total, mut start) = (Checkpoints::default(), 0, 0);
         for (line, _) in split(text.get(whole), line_bytes) {
@@ -46,7 +46,7 @@ impl Lines {
     }
 
     pub(super) fn has_own_text(&self) -> bool {
-        matches!(self.text, Source::Own(_))
+        matches!(self.text, LineSource::Own(_))
     }
 
     pub(super) fn page(&self, whole: &str, window: Window) -> Page {

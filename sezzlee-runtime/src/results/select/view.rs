@@ -5,7 +5,7 @@ use jsonschema::JsonType;
 use super::{
     Select, Selection, Subject,
     children::Children,
-    lines::{Lines, Source},
+    lines::{LineSource, Lines},
     pointer::Pointed,
 };
 use crate::{
@@ -79,7 +79,7 @@ impl<'a> Scope<'a> {
         let root = match self.whole {
             Subject::Json(root) => root,
             Subject::Text(text) if matches!(pointer, "" | "/") => {
-                return self.lines(Source::Within(0..text.len()), self.whole);
+                return self.lines(LineSource::Within(0..text.len()), self.whole);
             }
             Subject::Text(_) => return Err(not_for("pointer", "a text", self.whole)),
         };
@@ -95,18 +95,20 @@ impl<'a> Scope<'a> {
                 Ok(View::Children(Children::new(value, self.selection, self.effort)))
             }
             JsonType::String if value.written().contains('\\') => {
-                self.lines(Source::Own(value.as_text().unwrap_or_default().into()), found)
+                self.lines(LineSource::Own(value.as_text().unwrap_or_default().into()), found)
             }
             JsonType::String => {
-                self.lines(Source::Within(value.span().start + 1..value.span().end - 1), found)
+                self.lines(LineSource::Within(value.span().start + 1..value.span().end - 1), found)
             }
             // Only a number can be this long. Its digits are read as a text.
-            _ if found.len() > self.line_bytes() => self.lines(Source::Within(value.span()), found),
+            _ if found.len() > self.line_bytes() => {
+                self.lines(LineSource::Within(value.span()), found)
+            }
             _ => Ok(View::Scalar(value.position())),
         }
     }
 
-    fn lines(self, text: Source, found: Subject<'a>) -> Result<View, Misfit<'a>> {
+    fn lines(self, text: LineSource, found: Subject<'a>) -> Result<View, Misfit<'a>> {
         let select = &self.selection.select;
         if !select.fields().is_empty() {
             return Err(not_for("fields", "a text", found));

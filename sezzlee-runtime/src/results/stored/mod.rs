@@ -7,12 +7,12 @@ mod record;
 use std::{sync::Arc, time::Duration};
 
 pub use read::{ReadRequest, Reading};
-pub(super) use record::Form;
+pub(super) use record::BodyKind;
 use serde_json::value::{RawValue, to_raw_value};
 
 use self::{
     opened::OpenedResults,
-    record::{BODY, RECORD, Ready, Record, State},
+    record::{BODY, RECORD, Ready, ResultRecord, ResultState},
 };
 use super::{
     Head, Payload, Success, Verdict,
@@ -33,14 +33,14 @@ const PENDING_MARGIN: Duration = Duration::from_secs(90);
 /// A body on its way to the store.
 pub(crate) struct Held {
     text: String,
-    form: Form,
+    form: BodyKind,
     head: Head,
     notice: Notice,
     pub(crate) room: Lease,
 }
 
 impl Held {
-    pub(super) fn new(text: String, form: Form, head: Head, notice: Notice) -> Self {
+    pub(super) fn new(text: String, form: BodyKind, head: Head, notice: Notice) -> Self {
         Self { text, form, head, notice, room: Lease::default() }
     }
 
@@ -65,7 +65,7 @@ pub struct ResultStore {
 
 /// Whose result is being stored, and under which key.
 #[derive(Clone, Copy)]
-struct Address<'a> {
+struct StoreSlot<'a> {
     key: Key,
     tool: &'a Tool,
     owner: &'a Owner,
@@ -78,7 +78,7 @@ impl ResultStore {
 
     /// Gives what the agent is told in place of the result.
     pub(crate) async fn keep(&self, held: Held, tool: &Tool, owner: &Owner) -> Failure {
-        let address = Address { key: held.notice.key, tool, owner };
+        let address = StoreSlot { key: held.notice.key, tool, owner };
         let has_told_all = held.head.headers.is_empty() || held.failure().headers.is_some();
         let untold = (!has_told_all).then_some(&held.head);
         match self.put_ready(address, &held.text, held.form, untold).await {
@@ -95,7 +95,7 @@ impl ResultStore {
         owner: &Owner,
     ) -> Result<(), StoreError> {
         let lifetime = self.limits.abandoned_write_timeout.saturating_add(PENDING_MARGIN);
-        self.put_record(Address { key, tool, owner }, State::Pending, lifetime).await
+        self.put_record(StoreSlot { key, tool, owner }, ResultState::Pending, lifetime).await
     }
 
     /// Replaces what [`announce`](Self::announce) has stored.
@@ -106,7 +106,7 @@ impl ResultStore {
         owner: &Owner,
         result: Result<Verdict, Failure>,
     ) {
-        let address = Address { key, tool, owner };
+        let address = StoreSlot { key, tool, owner };
         let failure = match result {
             Ok(Verdict::Held(held)) => {
                 let put = || self.put_ready(address, &held.text, held.form, Some(&held.head));
@@ -123,7 +123,7 @@ impl ResultStore {
         };
         let Ok(failure) = to_raw_value(&failure) else { return };
         let lifetime = self.limits.result_lifetime;
-        let put = || self.put_record(address, State::Failed(failure.clone()), lifetime);
+        let put = || self.put_record(address, ResultState::Failed(failure.clone()), lifetime);
         if persistently(put).await.is_err() {
             tracing::error!(tool = tool.name(), "the outcome of a write could not be stored");
         }
@@ -142,16 +142,16 @@ impl ResultStore {
     /// The body goes first, so that whoever finds the record finds that too.
     async fn put_ready(
         &self,
-        address: Address<'_>,
+        address: StoreSlot<'_>,
         text: &str,
-        form: Form,
+        form: BodyKind,
         head: Option<&Head>,
     ) -> Result<(), StoreError> {
         let lifetime = self.limits.result_lifetime;
         self.records.put(BODY, address.key, address.owner, text.as_bytes(), lifetime).await?;
         let head = head.and_then(|head| to_raw_value(head).ok());
         let ready = Ready { form, bytes: text.len(), head };
-        let outcome = self.put_record(address, State::Ready(ready), lifetime).await;
+        let outcome = self.put_record(address, ResultState::Ready(ready), lifetime).await;
         if matches!(outcome, Err(StoreError::Full)) {
             // Nobody could find the body, and it would hold its room until it expires.
             _ = self.records.take(BODY, address.key, address.owner).await;
@@ -161,11 +161,12 @@ impl ResultStore {
 
     async fn put_record(
         &self,
-        Address { key, tool, owner }: Address<'_>,
-        state: State,
+        StoreSlot { key, tool, owner }: StoreSlot<'_>,
+        state: ResultState,
         lifetime: Duration,
     ) -> Result<(), StoreError> {
-        let record = Record { tool: tool.name().to_owned(), redaction: redaction_of(tool), state };
+        let record =
+            ResultRecord { tool: tool.name().to_owned(), redaction: redaction_of(tool), state };
         let mut json = Vec::new();
         crate::json::push_json(&mut json, &record);
         self.records.put(RECORD, key, owner, &json, lifetime).await
@@ -176,13 +177,13 @@ impl ResultStore {
     }
 }
 
-fn as_stored(payload: Payload) -> (String, Form) {
+fn as_stored(payload: Payload) -> (String, BodyKind) {
     match payload {
-        Payload::Empty => ("null".into(), Form::Json),
-        Payload::Json { text, .. } => (text, Form::Json),
-        Payload::Text(text) => (text, Form::Text),
+        Payload::Empty => ("null".into(), BodyKind::Json),
+        Payload::Json { text, .. } => (text, BodyKind::Json),
+        Payload::Text(text) => (text, BodyKind::Text),
         Payload::Blocks(blocks) => {
-            (serde_json::to_string(&blocks).unwrap_or_default(), Form::Blocks)
+            (serde_json::to_string(&blocks).unwrap_or_default(), BodyKind::Blocks)
         }
     }
 }

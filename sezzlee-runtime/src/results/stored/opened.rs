@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use super::record::Form;
+use super::record::BodyKind;
 use crate::{
     json::{OwnedJson, SERDE_NESTING},
     results::select::{Misfit, Scope, Select, Subject, View},
@@ -27,22 +27,22 @@ const MAX_VIEWS: usize = 4;
 const MAX_KEPT_POINTER_BYTES: usize = 4096;
 
 pub(super) struct Opened {
-    body: Body,
+    body: OpenedBody,
     /// The latest is last.
     views: Mutex<Vec<(Select, Arc<View>)>>,
 }
 
-enum Body {
+enum OpenedBody {
     Json(OwnedJson),
     Text(String),
 }
 
 impl Opened {
-    pub(super) fn new(text: String, form: Form) -> Self {
+    pub(super) fn new(text: String, form: BodyKind) -> Self {
         let body = match form {
-            Form::Text => Body::Text(text),
-            Form::Json | Form::Blocks => {
-                OwnedJson::new(text, SERDE_NESTING).map_or_else(Body::Text, Body::Json)
+            BodyKind::Text => OpenedBody::Text(text),
+            BodyKind::Json | BodyKind::Blocks => {
+                OwnedJson::new(text, SERDE_NESTING).map_or_else(OpenedBody::Text, OpenedBody::Json)
             }
         };
         Self { body, views: Mutex::default() }
@@ -51,11 +51,11 @@ impl Opened {
     /// Hands over the body, and all of its text.
     pub(super) fn with_body<T>(&self, work: impl FnOnce(Subject<'_>, &str) -> T) -> T {
         match &self.body {
-            Body::Json(json) => {
+            OpenedBody::Json(json) => {
                 let parsed = json.parsed();
                 work(Subject::Json(parsed.root()), parsed.text())
             }
-            Body::Text(text) => work(Subject::Text(text), text),
+            OpenedBody::Text(text) => work(Subject::Text(text), text),
         }
     }
 
@@ -87,8 +87,8 @@ impl Opened {
     /// With room for the one view that may copy the text.
     fn bytes(&self) -> usize {
         match &self.body {
-            Body::Json(json) => 2 * json.parsed().text().len() + json.index_bytes(),
-            Body::Text(text) => 2 * text.len(),
+            OpenedBody::Json(json) => 2 * json.parsed().text().len() + json.index_bytes(),
+            OpenedBody::Text(text) => 2 * text.len(),
         }
     }
 }
@@ -96,11 +96,11 @@ impl Opened {
 /// The one that was read longest ago makes room. It is opened again if it is asked for again.
 pub(super) struct OpenedResults {
     /// The latest is last.
-    entries: Arc<Mutex<VecDeque<Entry>>>,
+    entries: Arc<Mutex<VecDeque<CacheEntry>>>,
     max_bytes: usize,
 }
 
-struct Entry {
+struct CacheEntry {
     key: Key,
     opened: Arc<Opened>,
     _expiry: Expiry,
@@ -132,7 +132,7 @@ impl OpenedResults {
         {
             bytes -= oldest.opened.bytes();
         }
-        entries.push_back(Entry { key, opened, _expiry: expiry });
+        entries.push_back(CacheEntry { key, opened, _expiry: expiry });
     }
 }
 

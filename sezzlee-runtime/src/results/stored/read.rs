@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::{
     ResultStore,
     opened::Opened,
-    record::{BODY, Form, RECORD, Ready, Record, State},
+    record::{BODY, BodyKind, RECORD, Ready, ResultRecord, ResultState},
 };
 use crate::{
     errors::{ErrorCode, Failure},
@@ -75,19 +75,19 @@ impl ResultStore {
         let ReadRequest { handle, selection, owner, reading_tool, text_cap } = request;
         let key = Key::parse(handle).ok_or_else(unavailable)?;
         let record = self.fetch(RECORD, key, &owner).await?;
-        let record: Record = serde_json::from_slice(&record).map_err(|_| unavailable())?;
+        let record: ResultRecord = serde_json::from_slice(&record).map_err(|_| unavailable())?;
         let tool = visible_tool(&record.tool).ok_or_else(unavailable)?;
         if record.redaction != redaction_of(&tool) {
             return Err(unavailable());
         }
         let ready = match record.state {
-            State::Pending => return Err(pending()),
-            State::Failed(failure) => return Ok(Reading::Failed(failure.get().to_owned())),
-            State::Ready(ready) => ready,
+            ResultState::Pending => return Err(pending()),
+            ResultState::Failed(failure) => return Ok(Reading::Failed(failure.get().to_owned())),
+            ResultState::Ready(ready) => ready,
         };
         let text_limit = self.text_limit(&tool).min(text_cap.unwrap_or(usize::MAX));
         let job = Arc::new(PageJob { key, tool, ready, selection, reading_tool, text_limit });
-        if job.ready.form == Form::Blocks && job.selection.select.is_empty() {
+        if job.ready.form == BodyKind::Blocks && job.selection.select.is_empty() {
             let (body, _room) = self.fetch_body(&job, &owner).await?;
             return self
                 .work(&job, owner.party, move |job, effort| job.blocks(&body, effort))

@@ -9,16 +9,16 @@ pub(super) const RECORD: &str = "result";
 pub(super) const BODY: &str = "body";
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Record {
+pub(super) struct ResultRecord {
     pub(super) tool: String,
     /// See [`redaction_of`].
     pub(super) redaction: String,
-    pub(super) state: State,
+    pub(super) state: ResultState,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum State {
+pub(super) enum ResultState {
     /// A write that is still running.
     Pending,
     /// The error that the write ended in.
@@ -28,7 +28,7 @@ pub(super) enum State {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Ready {
-    pub(super) form: Form,
+    pub(super) form: BodyKind,
     pub(super) bytes: usize,
     /// The status and the headers, if the agent has not been told them.
     pub(super) head: Option<Box<RawValue>>,
@@ -36,14 +36,14 @@ pub(super) struct Ready {
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(in crate::results) enum Form {
+pub(in crate::results) enum BodyKind {
     Json,
     Text,
     /// A JSON array of blocks that fit in one answer.
     Blocks,
 }
 
-impl Form {
+impl BodyKind {
     pub(in crate::results) fn of(whole: Subject<'_>) -> Self {
         match whole {
             Subject::Json(_) => Self::Json,

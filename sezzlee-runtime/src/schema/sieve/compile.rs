@@ -7,7 +7,7 @@ use jsonschema::{JsonType, JsonTypeSet};
 use serde_json::Value;
 
 use super::{
-    ArrayRule, FieldRule, ObjectRule, Rule, RuleId, Sieve, Tag,
+    ArrayRule, FieldRule, ObjectRule, Rule, RuleId, Sieve, TagRule,
     scalars::{NumberRule, TextRule, range},
 };
 use crate::{
@@ -187,11 +187,11 @@ impl<'d> Compiler<'d> {
             return None;
         }
         let (key, tags) = common_tag(options)?;
-        let tags = tags.into_iter().map(|text| Tag { key: key.into(), text: text.into() });
+        let tags = tags.into_iter().map(|text| TagRule { key: key.into(), text: text.into() });
         options.iter().zip(tags).map(|(node, tag)| self.object(node, Some(tag))).collect()
     }
 
-    fn object(&mut self, node: &'d Node, tag: Option<Tag>) -> Option<ObjectRule> {
+    fn object(&mut self, node: &'d Node, tag: Option<TagRule>) -> Option<ObjectRule> {
         let object = node.object();
         let is_counted =
             range(node, Bound::MinProperties, Bound::MaxProperties)? != (0..=usize::MAX);

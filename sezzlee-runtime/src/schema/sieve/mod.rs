@@ -36,8 +36,8 @@ impl Sieve {
         self.root().passes(text, max_depth, &Effort::inline())
     }
 
-    pub(crate) fn root(&self) -> Part<'_> {
-        Part { rules: &self.rules, rule: self.root }
+    pub(crate) fn root(&self) -> InnerSieve<'_> {
+        InnerSieve { rules: &self.rules, rule: self.root }
     }
 
     /// Whether it has a rule for every part of its schema.
@@ -48,12 +48,12 @@ impl Sieve {
 
 /// A sieve for the value at one position of a larger one.
 #[derive(Clone, Copy)]
-pub(crate) struct Part<'s> {
+pub(crate) struct InnerSieve<'s> {
     rules: &'s [Rule],
     rule: RuleId,
 }
 
-impl Part<'_> {
+impl InnerSieve<'_> {
     pub(crate) fn field(self, name: &str) -> Option<Self> {
         let [object] = self.rules[self.rule.0].objects.as_slice() else { return None };
         let named = object.position(name.as_bytes()).map(|index| object.fields[index].rule);
@@ -96,7 +96,7 @@ impl ArrayRule {
 
 struct ObjectRule {
     /// For a variant.
-    tag: Option<Tag>,
+    tag: Option<TagRule>,
     /// In the order in which they are published, which puts those that must be there first.
     fields: Vec<FieldRule>,
     required: usize,
@@ -113,7 +113,7 @@ impl ObjectRule {
     }
 }
 
-struct Tag {
+struct TagRule {
     key: String,
     text: String,
 }

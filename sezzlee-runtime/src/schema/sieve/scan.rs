@@ -7,7 +7,7 @@
 use jiter::Jiter;
 
 use super::{
-    ArrayRule, ObjectRule, Part, Passed, Rule, RuleId,
+    ArrayRule, InnerSieve, ObjectRule, Passed, Rule, RuleId,
     scalars::{NumberRule, TextRule},
 };
 use crate::limits::Effort;
@@ -21,7 +21,7 @@ const MAX_FRACTION_DIGITS: usize = 64;
 /// The text from some position to its end.
 type Rest<'a> = &'a [u8];
 
-impl Part<'_> {
+impl InnerSieve<'_> {
     /// Takes time in proportion to the text. What may take more, such as a pattern, spends of `effort`.
     pub(crate) fn passes(self, text: &str, max_depth: usize, effort: &Effort) -> Option<Passed> {
         let mut scan = Scan {

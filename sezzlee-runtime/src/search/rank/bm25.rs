@@ -6,7 +6,7 @@ const SATURATION: f32 = 1.0;
 const LENGTH_PENALTY: f32 = 0.2;
 
 #[derive(Clone, Copy)]
-pub(super) enum Field {
+pub(super) enum SearchField {
     /// The name and the title.
     Name,
     /// Keywords and tags.
@@ -17,7 +17,7 @@ pub(super) enum Field {
     ArgumentText,
 }
 
-impl Field {
+impl SearchField {
     const COUNT: usize = 6;
     /// In the order of the variants.
     const WEIGHTS: [f32; Self::COUNT] = [3.0, 3.0, 1.0, 0.5, 0.5, 0.5];
@@ -29,21 +29,21 @@ impl Field {
 }
 
 /// By field: how many words a document has.
-pub(super) type Lengths = [u32; Field::COUNT];
+pub(super) type Lengths = [u32; SearchField::COUNT];
 
 /// By field: how often a document has a stem. Repeats stop adding to a score long before 255.
-pub(super) type Repeats = [u8; Field::COUNT];
+pub(super) type Repeats = [u8; SearchField::COUNT];
 
 pub(super) struct Statistics {
     document_count: usize,
     /// Over the documents that have the field, lest a rarely used field always seem long.
-    average_lengths: [f32; Field::COUNT],
+    average_lengths: [f32; SearchField::COUNT],
 }
 
 impl Statistics {
     pub(super) fn of<'a>(documents: impl Iterator<Item = &'a Lengths>) -> Self {
         let mut document_count = 0;
-        let (mut words, mut filled) = ([0_u64; Field::COUNT], [0_u64; Field::COUNT]);
+        let (mut words, mut filled) = ([0_u64; SearchField::COUNT], [0_u64; SearchField::COUNT]);
         for lengths in documents {
             document_count += 1;
             for (field, &length) in lengths.iter().enumerate() {
@@ -67,7 +67,7 @@ impl Statistics {
         for (field, count) in repeats.into_iter().enumerate() {
             if count > 0 {
                 let length = lengths[field] as f32 / self.average_lengths[field];
-                let weight = Field::WEIGHTS[field] / (1.0 + LENGTH_PENALTY * (length - 1.0));
+                let weight = SearchField::WEIGHTS[field] / (1.0 + LENGTH_PENALTY * (length - 1.0));
                 frequency += f32::from(count) * weight;
             }
         }

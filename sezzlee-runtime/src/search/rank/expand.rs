@@ -1,7 +1,7 @@
 //! Finds the indexed words that a query's word may stand for.
 
 use super::dictionary::Dictionary;
-use super::view::View;
+use super::view::VisibleIndex;
 use super::{turkish, words};
 
 /// Shorter words begin too many others by chance.
@@ -22,13 +22,13 @@ const MAX_CANDIDATES: usize = 1_024;
 
 /// A summary of a word that rules out most corrections without reading them.
 #[derive(Clone, Copy)]
-pub(super) struct Fingerprint {
+pub(super) struct WordSummary {
     /// A bit for each letter present; distinct letters may share one.
     letters: u32,
     length: u8,
 }
 
-impl Fingerprint {
+impl WordSummary {
     /// By position.
     pub(super) fn of_each(entries: &Dictionary) -> Vec<Self> {
         entries.starting_with("").map(|at| Self::of(entries.get(at))).collect()
@@ -58,7 +58,7 @@ impl Fingerprint {
     }
 }
 
-impl View<'_> {
+impl VisibleIndex<'_> {
     /// The words of Turkish documents that share a Turkish root with `word`.
     pub(super) fn turkish_inflections(&self, word: &str) -> Vec<usize> {
         let words = &self.index.turkish_words;
@@ -126,7 +126,7 @@ impl View<'_> {
 
     /// The words whose stem is a slip away from `stem`: `refnd` finds `refunds`.
     pub(super) fn stem_corrections(&self, stem: &str) -> impl Iterator<Item = usize> {
-        let (typed, fingerprints) = (Fingerprint::of(stem), &self.index.stem_fingerprints);
+        let (typed, fingerprints) = (WordSummary::of(stem), &self.index.stem_fingerprints);
         let mut stems = near(stem, &self.index.stems, fingerprints, |other| self.has_stem(other));
         stems.retain(|&other| is_slip(typed, fingerprints[other]));
         stems.into_iter().flat_map(|other| self.index.forms(other))
@@ -142,15 +142,15 @@ impl View<'_> {
 fn near(
     word: &str,
     entries: &Dictionary,
-    fingerprints: &[Fingerprint],
+    fingerprints: &[WordSummary],
     is_visible: impl Fn(usize) -> bool,
 ) -> Vec<usize> {
-    let typed = Fingerprint::of(word);
+    let typed = WordSummary::of(word);
     if typed.length < MIN_TYPO_LETTERS {
         return Vec::new();
     }
     let edits = if typed.length >= MIN_TWO_TYPO_LETTERS { 2 } else { 1 };
-    let may_be_meant = |other: Fingerprint| {
+    let may_be_meant = |other: WordSummary| {
         typed.may_be_within(other, edits)
             && (typed.length >= MIN_SUBSTITUTION_LETTERS || is_slip(typed, other))
     };
@@ -174,6 +174,6 @@ fn are_related(stem: &str, other: &str) -> bool {
 }
 
 /// Whether one edit would be a letter left out, doubled or swapped, which brings no new letter.
-fn is_slip(typed: Fingerprint, meant: Fingerprint) -> bool {
+fn is_slip(typed: WordSummary, meant: WordSummary) -> bool {
     typed.letters & !meant.letters == 0
 }

@@ -5,9 +5,9 @@
 
 use foldhash::HashMap;
 
-use super::bm25::{Field, Lengths, Repeats, Statistics};
+use super::bm25::{Lengths, Repeats, SearchField, Statistics};
 use super::dictionary::{Buckets, Dictionary};
-use super::expand::Fingerprint;
+use super::expand::WordSummary;
 use super::fold::fold;
 use super::language::{self, Salience};
 use super::{ToolText, turkish, words};
@@ -36,12 +36,12 @@ pub(crate) struct Index {
     /// By word, in step with `postings`.
     usages: Buckets<Usage>,
     /// By word.
-    pub(super) word_fingerprints: Vec<Fingerprint>,
+    pub(super) word_fingerprints: Vec<WordSummary>,
     /// By word.
     pub(super) stem_of: Vec<u32>,
     pub(super) stems: Dictionary,
     /// By stem.
-    pub(super) stem_fingerprints: Vec<Fingerprint>,
+    pub(super) stem_fingerprints: Vec<WordSummary>,
     /// By stem: the words that have it.
     pub(super) forms: Buckets<u32>,
     /// By document.
@@ -69,10 +69,10 @@ impl Index {
         let stem = |&word: &u32| stem_of[word as usize] as usize;
         let forms = Buckets::group(stem_positions.len(), &all_words, stem, |&word| word);
 
-        let position = |entry: &Entry| word_positions[entry.word as usize] as usize;
+        let position = |entry: &WordInDocument| word_positions[entry.word as usize] as usize;
         let statistics = Statistics::of(corpus.lengths.iter());
         let rarities = corpus.rarities(&statistics);
-        let posting = |entry: &Entry| {
+        let posting = |entry: &WordInDocument| {
             let rarity = rarities[corpus.stem_of(entry.word)];
             let lengths = &corpus.lengths[entry.document as usize];
             let score = statistics.score(rarity, entry.usage.repeats, lengths);
@@ -88,8 +88,8 @@ impl Index {
         Self {
             turkish_words: Dictionary::from_sorted(turkish_words),
             postings,
-            word_fingerprints: Fingerprint::of_each(&words),
-            stem_fingerprints: Fingerprint::of_each(&stems),
+            word_fingerprints: WordSummary::of_each(&words),
+            stem_fingerprints: WordSummary::of_each(&stems),
             forms,
             usages,
             lengths: corpus.lengths,
@@ -137,11 +137,11 @@ struct Word {
 struct Occurrence {
     stem: u32,
     word: u32,
-    field: Field,
+    field: SearchField,
 }
 
 /// One distinct word of one document.
-struct Entry {
+struct WordInDocument {
     word: u32,
     document: u32,
     usage: Usage,
@@ -153,7 +153,7 @@ struct Corpus {
     word_ids: Ids,
     stem_ids: Ids,
     words: Vec<Word>,
-    entries: Vec<Entry>,
+    entries: Vec<WordInDocument>,
     /// By document.
     lengths: Vec<Lengths>,
     /// By document.
@@ -164,18 +164,18 @@ impl Corpus {
     fn add(&mut self, document: &ToolText<'_>) {
         let labels = document.keywords.iter().chain(document.tags);
         let texts = [
-            (Field::Name, document.name),
-            (Field::Name, document.title),
-            (Field::Description, document.description),
-            (Field::Route, document.route),
-            (Field::ArgumentName, document.argument_names),
-            (Field::ArgumentText, document.argument_text),
+            (SearchField::Name, document.name),
+            (SearchField::Name, document.title),
+            (SearchField::Description, document.description),
+            (SearchField::Route, document.route),
+            (SearchField::ArgumentName, document.argument_names),
+            (SearchField::ArgumentText, document.argument_text),
         ];
         let mut occurrences = Vec::new();
         let mut lengths = Lengths::default();
         let mut is_turkish = false;
         let mut buffer = String::new();
-        for (field, text) in labels.map(|&label| (Field::Label, label)).chain(texts) {
+        for (field, text) in labels.map(|&label| (SearchField::Label, label)).chain(texts) {
             is_turkish |= turkish::is_likely(text);
             words::for_each_indexed(&fold(text), &mut buffer, |word| {
                 let id = self.word_id(word);
@@ -218,7 +218,7 @@ impl Corpus {
             for of_word in of_stem.chunk_by(|one, next| one.word == next.word) {
                 let word = of_word[0].word;
                 let usage = Usage { repeats, is_first_form: word == of_stem[0].word };
-                self.entries.push(Entry { word, document, usage });
+                self.entries.push(WordInDocument { word, document, usage });
             }
         }
     }

@@ -10,7 +10,7 @@ use super::words::{self, Script};
 const MIN_KEY_LENGTH: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Role {
+pub(super) enum TermKind {
     /// Matches its other forms, its completions and its corrections too.
     Word,
     /// Matches only as written: a key, a code or a gram.
@@ -26,7 +26,7 @@ pub(super) enum Role {
 pub(super) struct QueryWords {
     /// The words, with nothing between them.
     text: String,
-    words: Vec<(Range<usize>, Role)>,
+    words: Vec<(Range<usize>, TermKind)>,
 }
 
 impl QueryWords {
@@ -42,7 +42,7 @@ impl QueryWords {
     }
 
     /// In order of appearance.
-    pub(super) fn words(&self) -> impl Iterator<Item = (&str, Role)> {
+    pub(super) fn words(&self) -> impl Iterator<Item = (&str, TermKind)> {
         let words = self.words.iter();
         words.map(|(range, role)| (&self.text[range.clone()], *role))
     }
@@ -59,11 +59,11 @@ impl QueryWords {
     fn add_token(&mut self, token: &str) {
         // The `live` of `sk_live_4eC39Hq…` and the groups of a UUID are not words.
         if is_grouped_hex(token) {
-            return self.push(token, Role::Literal);
+            return self.push(token, TermKind::Literal);
         }
         if keys(token).next().is_some() {
             for key in keys(token) {
-                self.push(key, Role::Literal);
+                self.push(key, TermKind::Literal);
             }
             return;
         }
@@ -72,9 +72,9 @@ impl QueryWords {
                 Script::Spaced => self.add_spaced(run),
                 // After a word, hiragana are its ending or a particle.
                 Script::Hiragana if !self.words.is_empty() => {
-                    self.add_grams(script, run, Role::Filler)
+                    self.add_grams(script, run, TermKind::Filler)
                 }
-                _ => self.add_grams(script, run, Role::Literal),
+                _ => self.add_grams(script, run, TermKind::Literal),
             }
         }
     }
@@ -83,25 +83,25 @@ impl QueryWords {
         self.push(run, role_of(run));
         for part in words::parts(run).filter(|part| part.len() < run.len()) {
             // One or two letters of a longer run match by chance too easily.
-            let role = if part.len() > 2 { role_of(part) } else { Role::Filler };
+            let role = if part.len() > 2 { role_of(part) } else { TermKind::Filler };
             self.push(part, role);
         }
     }
 
-    fn add_grams(&mut self, script: Script, run: &str, role: Role) {
+    fn add_grams(&mut self, script: Script, run: &str, role: TermKind) {
         let length = run.chars().take(script.gram_length()).count();
         for gram in words::grams(run, length) {
             self.push(gram, role);
         }
     }
 
-    fn push(&mut self, word: &str, role: Role) {
+    fn push(&mut self, word: &str, role: TermKind) {
         let start = self.text.len();
         words::push_word(word, &mut self.text);
         let word = &self.text[start..];
         let role = match salience(word) {
-            Salience::Stop => Role::Filler,
-            Salience::Minor => role.max(Role::Minor),
+            Salience::Stop => TermKind::Filler,
+            Salience::Minor => role.max(TermKind::Minor),
             Salience::Full => role,
         };
         let bytes = self.text.as_bytes();
@@ -139,13 +139,13 @@ fn keys(token: &str) -> impl Iterator<Item = &str> {
     runs.map(|(_, run)| run).filter(|run| is_key(run))
 }
 
-fn role_of(word: &str) -> Role {
+fn role_of(word: &str) -> TermKind {
     match word.bytes().filter(u8::is_ascii_digit).count() {
-        0 => Role::Word,
-        digits if digits < word.len() => Role::Literal,
-        1 | 2 => Role::Filler,
+        0 => TermKind::Word,
+        digits if digits < word.len() => TermKind::Literal,
+        1 | 2 => TermKind::Filler,
         // A longer number can name something, as `404` and `1099` do.
-        _ => Role::Minor,
+        _ => TermKind::Minor,
     }
 }
 
@@ -170,11 +170,11 @@ fn is_key(run: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::Role::{Filler, Literal, Word};
+    use super::TermKind::{Filler, Literal, Word};
     use super::*;
 
     #[track_caller]
-    fn assert_reads(text: &str, expected: &[(&str, Role)]) {
+    fn assert_reads(text: &str, expected: &[(&str, TermKind)]) {
         assert_eq!(QueryWords::parse(text).words().collect::<Vec<_>>(), expected);
     }
 

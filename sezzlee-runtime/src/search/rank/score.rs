@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::index::Posting;
-use super::query::{QueryWords, Role};
-use super::view::View;
+use super::query::{QueryWords, TermKind};
+use super::view::VisibleIndex;
 use super::{Hit, language};
 
 // What a match is worth, next to 1 for the word as written.
@@ -21,15 +21,16 @@ const POSITION_DECAY: f32 = 0.015;
 const MAX_WIDENED_WORDS: usize = 48;
 const MAX_GUESSED_WORDS: usize = 8;
 
-impl View<'_> {
+impl VisibleIndex<'_> {
     /// Every visible match that `admits` accepts, in no particular order.
     ///
     /// Refused documents have no say in which others match. They do count in how rare a word is,
     /// as hidden ones do not.
     pub(crate) fn matches(&self, query: &str, admits: &mut impl FnMut(u32) -> bool) -> Vec<Hit> {
         let query = QueryWords::parse(query);
-        let only_fillers = query.words().all(|(_, role)| role == Role::Filler);
-        let makes_matches = |&(_, role): &(&str, Role)| only_fillers || role != Role::Filler;
+        let only_fillers = query.words().all(|(_, role)| role == TermKind::Filler);
+        let makes_matches =
+            |&(_, role): &(&str, TermKind)| only_fillers || role != TermKind::Filler;
         let mut search = Search {
             view: self,
             admits,
@@ -38,7 +39,7 @@ impl View<'_> {
             guessed: 0,
         };
         for (position, (word, role)) in query.words().filter(makes_matches).enumerate() {
-            let weight = if role == Role::Minor { MINOR } else { 1.0 };
+            let weight = if role == TermKind::Minor { MINOR } else { 1.0 };
             search.tally.next_word(weight / (1.0 + POSITION_DECAY * position as f32));
             search.add_word(word, role);
         }
@@ -54,7 +55,7 @@ impl View<'_> {
 
 /// One query under way.
 struct Search<'a, Admits> {
-    view: &'a View<'a>,
+    view: &'a VisibleIndex<'a>,
     admits: &'a mut Admits,
     tally: Tally,
     widened: usize,
@@ -62,11 +63,11 @@ struct Search<'a, Admits> {
 }
 
 impl<Admits: FnMut(u32) -> bool> Search<'_, Admits> {
-    fn add_word(&mut self, word: &str, role: Role) {
+    fn add_word(&mut self, word: &str, role: TermKind) {
         let (view, index) = (self.view, self.view.index);
         let known = index.words.find(word);
         let mut is_found = self.add(known, 1.0);
-        if matches!(role, Role::Literal | Role::Filler) {
+        if matches!(role, TermKind::Literal | TermKind::Filler) {
             return;
         }
 

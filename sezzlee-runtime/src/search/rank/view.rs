@@ -6,7 +6,7 @@ use super::bm25::Statistics;
 use super::index::{Index, Posting};
 
 /// All that ranking knows of documents comes through here, so a hidden one can sway nothing.
-pub(crate) struct View<'a> {
+pub(crate) struct VisibleIndex<'a> {
     pub(super) index: &'a Index,
     /// `None` when no document is hidden, and the index's own scores hold.
     subset: Option<Subset<'a>>,
@@ -19,22 +19,22 @@ struct Subset<'a> {
 }
 
 impl Index {
-    pub(crate) fn whole(&self) -> View<'_> {
-        View { index: self, subset: None }
+    pub(crate) fn whole(&self) -> VisibleIndex<'_> {
+        VisibleIndex { index: self, subset: None }
     }
 
     /// `is_visible` has an entry for each document.
-    pub(crate) fn only<'a>(&'a self, is_visible: &'a [bool]) -> View<'a> {
+    pub(crate) fn only<'a>(&'a self, is_visible: &'a [bool]) -> VisibleIndex<'a> {
         if !is_visible.contains(&false) {
             return self.whole();
         }
         let visible = self.lengths.iter().zip(is_visible).filter(|(_, is_visible)| **is_visible);
         let statistics = Statistics::of(visible.map(|(lengths, _)| lengths));
-        View { index: self, subset: Some(Subset { is_visible, statistics }) }
+        VisibleIndex { index: self, subset: Some(Subset { is_visible, statistics }) }
     }
 }
 
-impl<'a> View<'a> {
+impl<'a> VisibleIndex<'a> {
     pub(crate) fn shows(&self, document: u32) -> bool {
         self.subset.as_ref().is_none_or(|subset| subset.is_visible[document as usize])
     }

@@ -12,7 +12,7 @@ use tokio::time::Instant;
 /// A token that names no key is tried against each.
 const MAX_KEYS: usize = 100;
 
-pub(super) struct Key {
+pub(super) struct IssuerKey {
     jwk: Jwk,
     pub(super) decoding: DecodingKey,
     /// The key decides these. A token's own word on its algorithm is not trusted.
@@ -21,11 +21,11 @@ pub(super) struct Key {
 
 /// What one fetch found.
 pub(super) struct KeySet {
-    keys: Vec<Arc<Key>>,
+    keys: Vec<Arc<IssuerKey>>,
     pub(super) fetched: Instant,
 }
 
-impl Key {
+impl IssuerKey {
     /// `None` for a key that is not for signatures, is a shared secret, or is of an unknown kind.
     fn read(jwk: Value) -> Option<Self> {
         let jwk: Jwk = serde_json::from_value(jwk).ok()?;
@@ -59,11 +59,12 @@ impl KeySet {
     /// A key that `previous` has too keeps its identity, and so its tokens stay verified.
     pub(super) fn read(jwks: Vec<Value>, previous: Option<&Self>) -> Self {
         let known = previous.map_or(&[][..], |previous| &previous.keys);
-        let shared = |key: Key| match known.iter().find(|known| known.jwk == key.jwk) {
+        let shared = |key: IssuerKey| match known.iter().find(|known| known.jwk == key.jwk) {
             Some(known) => Arc::clone(known),
             None => Arc::new(key),
         };
-        let keys = jwks.into_iter().filter_map(Key::read).take(MAX_KEYS).map(shared).collect();
+        let keys =
+            jwks.into_iter().filter_map(IssuerKey::read).take(MAX_KEYS).map(shared).collect();
         Self { keys, fetched: Instant::now() }
     }
 
@@ -71,12 +72,12 @@ impl KeySet {
         self.keys.is_empty()
     }
 
-    pub(super) fn contains(&self, key: &Arc<Key>) -> bool {
+    pub(super) fn contains(&self, key: &Arc<IssuerKey>) -> bool {
         self.keys.iter().any(|own| Arc::ptr_eq(own, key))
     }
 
     /// The keys that may have signed a token with this header.
-    pub(super) fn candidates(&self, header: &Header) -> impl Iterator<Item = &Arc<Key>> {
+    pub(super) fn candidates(&self, header: &Header) -> impl Iterator<Item = &Arc<IssuerKey>> {
         self.keys.iter().filter(|key| {
             let is_named = header.kid.is_none() || header.kid == key.jwk.common.key_id;
             is_named && key.algorithms.contains(&header.alg)

@@ -9,7 +9,7 @@ use jsonwebtoken::{
 use serde_json::{Map, Value};
 use sezzlee_runtime::Caller;
 
-use super::keys::{Key, KeySet};
+use super::keys::{IssuerKey, KeySet};
 
 /// How far the issuer's clock may be ahead of ours. Expiry gets no such grace.
 const CLOCK_SKEW_SECONDS: u64 = 60;
@@ -17,10 +17,10 @@ const CLOCK_SKEW_SECONDS: u64 = 60;
 type Claims = Map<String, Value>;
 
 /// A token that has passed every check but that of its audience, which differs by endpoint.
-pub(super) struct Token {
+pub(super) struct VerifiedToken {
     pub(super) caller: Caller,
     pub(super) audiences: Vec<String>,
-    pub(super) key: Arc<Key>,
+    pub(super) key: Arc<IssuerKey>,
     expires: u64,
 }
 
@@ -47,7 +47,7 @@ pub(super) fn read_header(text: &str) -> Result<Header, Flaw> {
     Ok(header)
 }
 
-impl Token {
+impl VerifiedToken {
     pub(super) fn verify(
         text: &str,
         header: &Header,
@@ -78,7 +78,7 @@ impl Token {
     fn of_claims(
         claims: Claims,
         header: &Header,
-        key: &Arc<Key>,
+        key: &Arc<IssuerKey>,
         issuer: &str,
     ) -> Result<Self, Flaw> {
         if text_of(&claims, "iss") != Some(issuer) {

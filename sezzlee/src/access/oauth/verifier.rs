@@ -14,7 +14,7 @@ use tokio::time::Instant;
 use super::{
     discovery::Issuer,
     renewal::KeyCache,
-    token::{self, Flaw, Token},
+    token::{self, Flaw, VerifiedToken},
 };
 
 const MAX_TOKEN_BYTES: usize = 32 * 1024;
@@ -26,14 +26,14 @@ pub(crate) struct Verifier {
     keys: Arc<KeyCache>,
     /// If there are any, they stand in for the URL of each endpoint.
     audiences: Vec<String>,
-    verified: Cache<Box<[u8]>, Arc<Token>, ByLength>,
+    verified: Cache<Box<[u8]>, Arc<VerifiedToken>, ByLength>,
 }
 
 #[derive(Clone)]
 struct ByLength;
 
-impl Weighter<Box<[u8]>, Arc<Token>> for ByLength {
-    fn weight(&self, text: &Box<[u8]>, _: &Arc<Token>) -> u64 {
+impl Weighter<Box<[u8]>, Arc<VerifiedToken>> for ByLength {
+    fn weight(&self, text: &Box<[u8]>, _: &Arc<VerifiedToken>) -> u64 {
         text.len() as u64
     }
 }
@@ -79,7 +79,7 @@ impl Verifier {
         Ok(Some(token.caller.clone()))
     }
 
-    fn remembered(&self, text: &[u8]) -> Option<Arc<Token>> {
+    fn remembered(&self, text: &[u8]) -> Option<Arc<VerifiedToken>> {
         let token = self.verified.get(text)?;
         let has_its_key = self.keys.with_trusted(|keys| keys.contains(&token.key))?;
         if token.has_expired() || !has_its_key {
@@ -90,7 +90,7 @@ impl Verifier {
     }
 
     /// The outer error is the issuer's, and the inner one the token's.
-    async fn verify(&self, bytes: &[u8]) -> Result<Result<Arc<Token>, Flaw>, String> {
+    async fn verify(&self, bytes: &[u8]) -> Result<Result<Arc<VerifiedToken>, Flaw>, String> {
         let text = str::from_utf8(bytes).unwrap_or_default();
         let header = match token::read_header(text) {
             Ok(header) => header,
@@ -98,11 +98,11 @@ impl Verifier {
         };
         let (arrived, issuer) = (Instant::now(), &self.keys.issuer.name);
         let keys = self.keys.current().await?;
-        let mut verdict = Token::verify(text, &header, &keys, issuer);
+        let mut verdict = VerifiedToken::verify(text, &header, &keys, issuer);
         if matches!(verdict, Err(Flaw::UnknownKey)) && keys.fetched <= arrived {
             let newer = self.keys.search(&keys).await?;
             if !Arc::ptr_eq(&newer, &keys) {
-                verdict = Token::verify(text, &header, &newer, issuer);
+                verdict = VerifiedToken::verify(text, &header, &newer, issuer);
             }
         }
         let verdict = verdict.map(Arc::new);

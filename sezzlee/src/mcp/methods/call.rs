@@ -32,7 +32,7 @@ use crate::{
         cancel::Watch,
         transports::http::RequestKey,
         wire::{
-            call::Call,
+            call::CallRequest,
             headers::{self, accepts_events},
             outbound::Reply,
             revision::Revision,
@@ -56,7 +56,7 @@ impl CallContext<'_> {
     }
 
     /// A question of the handshake revisions travels on the call's own stream.
-    pub(super) fn abilities(self, call: &Call<'_>) -> Abilities {
+    pub(super) fn abilities(self, call: &CallRequest<'_>) -> Abilities {
         if self.revision.is_stateless() {
             return call.abilities;
         }
@@ -89,7 +89,7 @@ impl Mcp {
     #[inline]
     pub(in crate::mcp) async fn reply_to_call(
         self: &Arc<Self>,
-        call: Call<'_>,
+        call: CallRequest<'_>,
         context: CallContext<'_>,
         mut watch: Option<Watch>,
     ) -> Reply {
@@ -116,7 +116,7 @@ impl Mcp {
     #[inline]
     pub(in crate::mcp) async fn attempt<'a>(
         &self,
-        call: &'a Call<'_>,
+        call: &'a CallRequest<'_>,
         mut options: CallOptions<'a>,
         context: CallContext<'_>,
         watch: &mut Option<Watch>,
@@ -173,7 +173,7 @@ impl Mcp {
 
     fn find_tool<'a>(
         &self,
-        call: &'a Call<'_>,
+        call: &'a CallRequest<'_>,
         options: &mut CallOptions<'_>,
         CallContext { revision, requester, transport, .. }: CallContext<'_>,
     ) -> Result<Target<'a>, Ended> {
@@ -198,7 +198,7 @@ impl Mcp {
     async fn run_built_in(
         &self,
         built_in: BuiltIn,
-        call: &Call<'_>,
+        call: &CallRequest<'_>,
         options: &mut CallOptions<'_>,
         requester: &Requester,
     ) -> Result<Target<'static>, Ended> {
@@ -218,7 +218,7 @@ impl Mcp {
 
     fn find_resource(
         &self,
-        call: &Call<'_>,
+        call: &CallRequest<'_>,
         options: &mut CallOptions<'_>,
         context: CallContext<'_>,
     ) -> Result<Target<'static>, Ended> {
@@ -238,7 +238,7 @@ impl Mcp {
 
     fn find_prompt<'a>(
         &self,
-        call: &'a Call<'_>,
+        call: &'a CallRequest<'_>,
         requester: &Requester,
     ) -> Result<Target<'a>, Ended> {
         let Some(tool) = self.toolbox.prompt(&call.subject, requester) else {

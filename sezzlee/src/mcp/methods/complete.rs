@@ -14,7 +14,7 @@ use crate::{
     jsonrpc::Error,
     mcp::{
         Mcp,
-        wire::{outbound::Outbound, request::Complete},
+        wire::{outbound::Outbound, request::CompleteRequest},
     },
 };
 
@@ -32,7 +32,7 @@ struct Suggestions<'a> {
 impl Mcp {
     pub(in crate::mcp) async fn complete(
         &self,
-        Complete { kind, subject, argument, mut typed }: Complete,
+        CompleteRequest { kind, subject, argument, mut typed }: CompleteRequest,
         CallContext { id, revision, requester, .. }: CallContext<'_>,
     ) -> Result<Outbound, Error> {
         let toolbox = &self.toolbox;

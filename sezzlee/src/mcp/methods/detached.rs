@@ -16,13 +16,13 @@ use crate::{
     mcp::{
         Mcp, Transport,
         cancel::Watch,
-        wire::{call::Call, outbound::Outbound, revision::Revision},
+        wire::{call::CallRequest, outbound::Outbound, revision::Revision},
     },
 };
 
 pub(in crate::mcp) struct DetachedCall {
     pub(in crate::mcp) mcp: Arc<Mcp>,
-    pub(in crate::mcp) call: Call<'static>,
+    pub(in crate::mcp) call: CallRequest<'static>,
     pub(in crate::mcp) id: Id<'static>,
     revision: Revision,
     requester: Requester,
@@ -30,7 +30,11 @@ pub(in crate::mcp) struct DetachedCall {
 }
 
 impl DetachedCall {
-    pub(in crate::mcp) fn new(mcp: &Arc<Mcp>, call: Call<'_>, context: CallContext<'_>) -> Self {
+    pub(in crate::mcp) fn new(
+        mcp: &Arc<Mcp>,
+        call: CallRequest<'_>,
+        context: CallContext<'_>,
+    ) -> Self {
         Self {
             mcp: Arc::clone(mcp),
             call: call.into_owned(),

@@ -23,20 +23,20 @@ use crate::{
 /// Each but `tools` is declared only by an app that has such things.
 #[derive(Serialize)]
 struct Capabilities {
-    tools: List,
+    tools: ListCapability,
     #[serde(skip_serializing_if = "Option::is_none")]
     resources: Option<Resources>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    prompts: Option<List>,
+    prompts: Option<ListCapability>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    completions: Option<Declared>,
+    completions: Option<Supported>,
     #[serde(skip_serializing_if = "Option::is_none")]
     extensions: Option<Value>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct List {
+struct ListCapability {
     list_changed: bool,
 }
 
@@ -48,7 +48,7 @@ struct Resources {
 }
 
 #[derive(Serialize)]
-struct Declared {}
+struct Supported {}
 
 impl Mcp {
     pub(in crate::mcp) fn initialize(
@@ -91,11 +91,11 @@ impl Mcp {
         let has_arguments =
             !prompts.is_empty() || resources.iter().any(|resource| is_template(resource));
         let capabilities = Capabilities {
-            tools: List { list_changed: true },
+            tools: ListCapability { list_changed: true },
             resources: (!resources.is_empty())
                 .then_some(Resources { list_changed: true, subscribe: true }),
-            prompts: (!prompts.is_empty()).then_some(List { list_changed: true }),
-            completions: has_arguments.then_some(Declared {}),
+            prompts: (!prompts.is_empty()).then_some(ListCapability { list_changed: true }),
+            completions: has_arguments.then_some(Supported {}),
             extensions: (catalog.has_tasks() && revision.is_stateless())
                 .then(|| json!({ TASKS: {} })),
         };

@@ -18,9 +18,9 @@ use crate::{
 };
 
 #[derive(Default)]
-pub(crate) struct ListCache(ArcSwapOption<List>);
+pub(crate) struct ListCache(ArcSwapOption<RenderedList>);
 
-struct List {
+struct RenderedList {
     generation: u64,
     /// The array of every definition.
     json: Bytes,
@@ -73,20 +73,20 @@ impl Mcp {
         Some(leased(splice::array(shown.iter().copied()), lease))
     }
 
-    fn current_list(&self) -> Arc<List> {
+    fn current_list(&self) -> Arc<RenderedList> {
         let snapshot = self.toolbox.catalog.snapshot();
         if let Some(list) = self.list.0.load_full()
             && list.generation == snapshot.generation()
         {
             return list;
         }
-        let list = Arc::new(List::of(&snapshot, &self.built_ins));
+        let list = Arc::new(RenderedList::of(&snapshot, &self.built_ins));
         self.list.0.store(Some(Arc::clone(&list)));
         list
     }
 }
 
-impl List {
+impl RenderedList {
     fn of(snapshot: &Snapshot, built_ins: &BuiltIns) -> Self {
         let mut definitions = Vec::new();
         for definition in built_ins.definitions() {

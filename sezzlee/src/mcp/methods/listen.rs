@@ -41,7 +41,7 @@ struct NoticeMeta<'a> {
 }
 
 #[derive(Serialize)]
-struct Notice<'a> {
+struct NoticeParams<'a> {
     #[serde(rename = "_meta", skip_serializing_if = "Option::is_none")]
     meta: Option<NoticeMeta<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -80,8 +80,8 @@ impl Change {
     fn notice(&self, subscription: Option<&Id<'_>>) -> Outbound {
         let meta = subscription.map(|subscription| NoticeMeta { subscription });
         match self {
-            Self::List(method) => notification(method, Notice { meta, uri: None }),
-            Self::Resource(uri) => notification(UPDATED, Notice { meta, uri: Some(uri) }),
+            Self::List(method) => notification(method, NoticeParams { meta, uri: None }),
+            Self::Resource(uri) => notification(UPDATED, NoticeParams { meta, uri: Some(uri) }),
         }
     }
 }
@@ -112,7 +112,7 @@ struct ListenResult<'a> {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Ended<'a> {
+struct StreamEnded<'a> {
     #[serde(rename = "_meta")]
     meta: NoticeMeta<'a>,
     request_id: &'a Id<'a>,
@@ -191,7 +191,7 @@ impl Mcp {
         let mut ending = vec![jsonrpc::response(id, result)];
         if transport != Transport::Http {
             // Without a stream of its own to close, the server must say that the subscription is over.
-            let ended = Ended { meta, request_id: id };
+            let ended = StreamEnded { meta, request_id: id };
             ending.push(jsonrpc::notification("notifications/cancelled", ended));
         }
 

@@ -19,7 +19,7 @@ use crate::{
     mcp::{
         Mcp,
         wire::{
-            call::Call,
+            call::CallRequest,
             call_result::{self, SuccessWriter},
             capabilities::{lacks_ability, lacks_tasks},
             contents::write_contents,
@@ -66,7 +66,7 @@ impl Ended {
     /// Gives itself back if it is a result, and not a JSON-RPC error.
     pub(in crate::mcp) fn or_error(
         self,
-        call: &Call<'_>,
+        call: &CallRequest<'_>,
         revision: Revision,
     ) -> Result<Self, (StatusCode, Error)> {
         match self {
@@ -101,7 +101,7 @@ impl Ended {
     pub(in crate::mcp) fn write(
         &self,
         result: &mut ObjectWriter<'_>,
-        call: &Call<'_>,
+        call: &CallRequest<'_>,
         context: CallContext<'_>,
     ) {
         let revision = context.revision;
@@ -143,11 +143,11 @@ fn write_failure(result: &mut ObjectWriter<'_>, failure: &Failure, context: Call
 /// The one answer for a URI that fits nothing, one that is hidden, and a handler's 404.
 pub(in crate::mcp) fn resource_not_found(uri: &str, revision: Revision) -> Error {
     #[derive(Serialize)]
-    struct Data<'a> {
+    struct MissingResource<'a> {
         uri: &'a str,
     }
     let code = if revision.is_stateless() { Code::INVALID_PARAMS } else { RESOURCE_NOT_FOUND };
-    Error::new(code, "Resource not found").with_data(&Data { uri })
+    Error::new(code, "Resource not found").with_data(&MissingResource { uri })
 }
 
 /// For a method whose result cannot say that it failed. Its data is what a tool's error would be.
@@ -180,7 +180,7 @@ impl Mcp {
     pub(in crate::mcp) fn answer(
         &self,
         attempt: Attempt,
-        call: &Call<'_>,
+        call: &CallRequest<'_>,
         context: CallContext<'_>,
     ) -> Option<Outbound> {
         let answer = match attempt {
@@ -194,7 +194,7 @@ impl Mcp {
     pub(in crate::mcp) fn render(
         &self,
         ended: Ended,
-        call: &Call<'_>,
+        call: &CallRequest<'_>,
         context: CallContext<'_>,
     ) -> Outbound {
         let CallContext { id, revision, .. } = context;

@@ -40,7 +40,7 @@ use crate::{
         cancel::Watch,
         transports::http::RequestKey,
         wire::{
-            call::Call,
+            call::CallRequest,
             elicitation,
             outbound::{Outbound, Reply},
         },
@@ -76,7 +76,7 @@ struct StreamedCall {
     last_progress: f64,
 }
 
-enum Step {
+enum StreamEvent {
     Notice(Outbound),
     Question(Outbound),
     /// It has no answer if it was cancelled.
@@ -88,7 +88,7 @@ impl Mcp {
     /// plain JSON, or with a challenge. `asked` is how it has ended once already.
     pub(super) async fn call_on_stream(
         self: &Arc<Self>,
-        call: Call<'_>,
+        call: CallRequest<'_>,
         asked: Option<Inquiry>,
         context: CallContext<'_>,
         watch: Option<Watch>,
@@ -105,18 +105,18 @@ impl Mcp {
                 },
             };
             match step {
-                Step::Notice(notice) => messages.push(notice),
-                Step::Question(question) => {
+                StreamEvent::Notice(notice) => messages.push(notice),
+                StreamEvent::Question(question) => {
                     messages.push(question);
                     break;
                 }
-                Step::End(None) if messages.is_empty() => return Reply::Cancelled,
-                Step::End(Some(answer))
+                StreamEvent::End(None) if messages.is_empty() => return Reply::Cancelled,
+                StreamEvent::End(Some(answer))
                     if messages.is_empty() || !call.may_follow_events(&answer) =>
                 {
                     return answer.into();
                 }
-                Step::End(answer) => {
+                StreamEvent::End(answer) => {
                     messages.extend(answer);
                     return Reply::Stream(stream::iter(messages).boxed());
                 }
@@ -127,8 +127,10 @@ impl Mcp {
         let rest = stream::unfold(Some(call), |call| async move {
             let mut call = call?;
             match call.next().await {
-                Step::Notice(message) | Step::Question(message) => Some((message, Some(call))),
-                Step::End(answer) => Some((call.as_event(answer?)?, None)),
+                StreamEvent::Notice(message) | StreamEvent::Question(message) => {
+                    Some((message, Some(call)))
+                }
+                StreamEvent::End(answer) => Some((call.as_event(answer?)?, None)),
             }
         });
         Reply::Stream(stream::iter(messages).chain(rest).boxed())
@@ -145,25 +147,25 @@ impl StreamedCall {
         Self { call, task, updates, questions, last_progress: f64::NEG_INFINITY }
     }
 
-    async fn next(&mut self) -> Step {
+    async fn next(&mut self) -> StreamEvent {
         poll_fn(|task| self.poll_step(task)).await
     }
 
     /// What is waiting to be sent goes before the answer.
-    fn poll_step(&mut self, task: &mut Context<'_>) -> Poll<Step> {
+    fn poll_step(&mut self, task: &mut Context<'_>) -> Poll<StreamEvent> {
         while let Poll::Ready(Some(update)) = self.updates.poll_recv(task) {
             // The protocol demands that progress grows.
             if let Some(token) = &self.call.call.progress_token
                 && update.done > self.last_progress
             {
                 self.last_progress = update.done;
-                return Poll::Ready(Step::Notice(notice(token, update)));
+                return Poll::Ready(StreamEvent::Notice(notice(token, update)));
             }
         }
         if let Poll::Ready(Some(question)) = self.questions.poll_recv(task) {
-            return Poll::Ready(Step::Question(question));
+            return Poll::Ready(StreamEvent::Question(question));
         }
-        Poll::Ready(Step::End(match ready!(self.task.poll_join_next(task)) {
+        Poll::Ready(StreamEvent::End(match ready!(self.task.poll_join_next(task)) {
             Some(Ok(answer)) => answer,
             Some(Err(_)) | None => {
                 let error = Error::new(Code::INTERNAL_ERROR, "Internal error");

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sezzlee_runtime::{
     Tool,
-    catalog::{Argument, arguments_of},
+    catalog::{ViewArgument, arguments_of},
 };
 
 use super::call::CallContext;
@@ -12,20 +12,20 @@ use crate::{
     jsonrpc::splice::ObjectWriter,
     mcp::{
         Mcp,
-        wire::{outbound::Outbound, params::List, results::write_caching},
+        wire::{outbound::Outbound, params::ListKind, results::write_caching},
     },
 };
 
 impl Mcp {
-    pub(in crate::mcp) fn list_views(&self, list: List, context: CallContext<'_>) -> Outbound {
+    pub(in crate::mcp) fn list_views(&self, list: ListKind, context: CallContext<'_>) -> Outbound {
         let catalog = self.toolbox.catalog.handle();
         let (field, views) = match list {
-            List::Resources => ("resources", catalog.resources()),
-            List::ResourceTemplates => ("resourceTemplates", catalog.resources()),
-            List::Prompts | List::Tools => ("prompts", catalog.prompts()),
+            ListKind::Resources => ("resources", catalog.resources()),
+            ListKind::ResourceTemplates => ("resourceTemplates", catalog.resources()),
+            ListKind::Prompts | ListKind::Tools => ("prompts", catalog.prompts()),
         };
         let is_listed = |view: &&Arc<Tool>| {
-            is_template(view) == (list == List::ResourceTemplates)
+            is_template(view) == (list == ListKind::ResourceTemplates)
                 && self.toolbox.access.shows(view, context.requester)
         };
         let mut listed: Vec<_> = views.iter().filter(is_listed).collect();
@@ -62,7 +62,7 @@ fn describe(item: &mut ObjectWriter<'_>, view: &Tool) {
     }
 }
 
-fn describe_argument(fields: &mut ObjectWriter<'_>, argument: &Argument) {
+fn describe_argument(fields: &mut ObjectWriter<'_>, argument: &ViewArgument) {
     fields.text("name", &argument.name);
     if let Some(description) = &argument.description {
         fields.text("description", description);

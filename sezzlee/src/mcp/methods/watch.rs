@@ -75,7 +75,7 @@ pub(super) enum FirstRead {
 }
 
 #[derive(PartialEq, Eq)]
-enum Probe {
+enum Readability {
     Readable,
     Missing,
     Denied,
@@ -99,7 +99,7 @@ impl Watcher {
             if self.watched.iter().all(|watched| watched.uri != *uri) {
                 let changes = self.toolbox.invoker.signals().listen(topic_of(uri));
                 let was_readable =
-                    first_read == FirstRead::Made && self.probe(uri).await == Probe::Readable;
+                    first_read == FirstRead::Made && self.probe(uri).await == Readability::Readable;
                 self.watched.push_back(Watched {
                     uri: uri.clone(),
                     changes,
@@ -138,16 +138,16 @@ impl Watcher {
         // It goes to the back, so that a busy resource cannot drown the others.
         let mut watched = self.watched.remove(index)?;
         let may_know = match self.probe(&watched.uri).await {
-            Probe::Readable => {
+            Readability::Readable => {
                 watched.was_readable = true;
                 true
             }
-            Probe::Missing => std::mem::take(&mut watched.was_readable),
-            Probe::Denied => {
+            Readability::Missing => std::mem::take(&mut watched.was_readable),
+            Readability::Denied => {
                 watched.was_readable = false;
                 false
             }
-            Probe::Unknown => watched.was_readable,
+            Readability::Unknown => watched.was_readable,
         };
         watched.quiet_until = Instant::now() + QUIET;
         let uri = may_know.then(|| watched.uri.clone());
@@ -155,9 +155,9 @@ impl Watcher {
         uri
     }
 
-    async fn probe(&self, uri: &str) -> Probe {
+    async fn probe(&self, uri: &str) -> Readability {
         let Some((tool, Ok(arguments))) = self.toolbox.resource_at(uri, &self.requester) else {
-            return Probe::Denied;
+            return Readability::Denied;
         };
         let no_request = Id::of_server();
         let rpc = RpcRequest { method: READ_RESOURCE, id: &no_request, mcp_revision: None };
@@ -165,18 +165,18 @@ impl Watcher {
         let reading =
             self.toolbox.call_unthrottled(tool, Some(&arguments), options, &self.requester, &rpc);
         let failure = match Box::pin(reading).await {
-            Outcome::Done(_) => return Probe::Readable,
-            Outcome::NeedsInput(_) => return Probe::Denied,
+            Outcome::Done(_) => return Readability::Readable,
+            Outcome::NeedsInput(_) => return Readability::Denied,
             Outcome::Failed(failure) => failure,
         };
         match failure.code {
-            ErrorCode::ResponseTooLarge => Probe::Readable,
-            ErrorCode::NotFound => Probe::Missing,
+            ErrorCode::ResponseTooLarge => Readability::Readable,
+            ErrorCode::NotFound => Readability::Missing,
             ErrorCode::RateLimited
             | ErrorCode::InvokeTimeout
             | ErrorCode::BackendUnavailable
-            | ErrorCode::BackendError => Probe::Unknown,
-            _ => Probe::Denied,
+            | ErrorCode::BackendError => Readability::Unknown,
+            _ => Readability::Denied,
         }
     }
 }

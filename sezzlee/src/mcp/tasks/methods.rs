@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use sezzlee_runtime::{
     invoke::redaction_of,
-    questions::{Inquiry, Reply, binding_of},
+    questions::{Inquiry, UserReply, binding_of},
     store::{Key, Owner, StoreError},
 };
 
-use super::record::{CANCELLATION, PULSE, Record, State, TASK};
+use super::record::{CANCELLATION, PULSE, TASK, TaskRecord, TaskState};
 use crate::{
     access::Requester,
     front::owner_of,
@@ -29,7 +29,7 @@ impl Mcp {
         &self,
         method: TaskMethod,
         id: &str,
-        replies: Vec<(String, Reply)>,
+        replies: Vec<(String, UserReply)>,
         context: CallContext<'_>,
     ) -> Result<Outbound, Error> {
         let key = Key::parse(id).ok_or_else(unknown)?;
@@ -38,7 +38,7 @@ impl Mcp {
         let invoker = &self.toolbox.invoker;
         match (method, &record.state) {
             (TaskMethod::Get, _) => return self.describe_task(key, record, context).await,
-            (TaskMethod::Update, State::InputRequired(inquiry)) => {
+            (TaskMethod::Update, TaskState::InputRequired(inquiry)) => {
                 for (name, reply) in &replies {
                     if let Some(QuestionId { inquiry: named, index }) = QuestionId::parse(name)
                         && named == inquiry.key
@@ -48,7 +48,7 @@ impl Mcp {
                     }
                 }
             }
-            (TaskMethod::Cancel, State::Working | State::InputRequired(_)) => {
+            (TaskMethod::Cancel, TaskState::Working | TaskState::InputRequired(_)) => {
                 let lifetime = self.toolbox.limits.result_lifetime;
                 invoker
                     .records()
@@ -64,9 +64,9 @@ impl Mcp {
 
     /// A task whose tool the caller may no longer use, that now hides more, or that was another
     /// tenant's, is unknown.
-    async fn task(&self, key: Key, requester: &Requester) -> Result<Record, Error> {
+    async fn task(&self, key: Key, requester: &Requester) -> Result<TaskRecord, Error> {
         let (records, owner) = (self.toolbox.invoker.records(), owner_of(requester));
-        let record: Option<Record> =
+        let record: Option<TaskRecord> =
             records.get_json(TASK, key, &owner).await.map_err(store_down)?;
         let record = record.ok_or_else(unknown)?;
         let tool = self.toolbox.find_usable(&record.tool, requester).ok_or_else(unknown)?;
@@ -78,7 +78,7 @@ impl Mcp {
     async fn describe_task(
         &self,
         key: Key,
-        mut record: Record,
+        mut record: TaskRecord,
         CallContext { id, revision, requester, .. }: CallContext<'_>,
     ) -> Result<Outbound, Error> {
         let (records, owner) = (self.toolbox.invoker.records(), owner_of(requester));
@@ -89,33 +89,33 @@ impl Mcp {
         if !record.state.is_final() && pulse.is_none() {
             let caution = caution(record.is_read_only);
             let message = format!("The server that ran this task has stopped. {caution}");
-            record.state = State::Failed(Error::new(Code::INTERNAL_ERROR, message));
+            record.state = TaskState::Failed(Error::new(Code::INTERNAL_ERROR, message));
         }
         let mut open = Vec::new();
-        if let State::InputRequired(inquiry) = &record.state {
+        if let TaskState::InputRequired(inquiry) = &record.state {
             open = self.unanswered(inquiry, &owner).await?;
             if open.is_empty() {
-                record.state = State::Working;
+                record.state = TaskState::Working;
             }
         }
 
         Ok(Outbound::new(self.results.spliced(id, revision, |task| {
             record.write(task, key, self.toolbox.limits.result_lifetime);
             match &record.state {
-                State::Working => {
+                TaskState::Working => {
                     if let Some(report) = pulse.filter(|report| !report.is_empty()) {
                         task.text("statusMessage", &String::from_utf8_lossy(&report));
                     }
                 }
-                State::InputRequired(inquiry) => {
+                TaskState::InputRequired(inquiry) => {
                     task.value("inputRequests", &requests(inquiry, &open))
                 }
-                State::Completed(result) => task.json("result", result.get()),
-                State::Failed(error) => {
+                TaskState::Completed(result) => task.json("result", result.get()),
+                TaskState::Failed(error) => {
                     task.text("statusMessage", error.message());
                     task.value("error", error);
                 }
-                State::Cancelled => {}
+                TaskState::Cancelled => {}
             }
         })))
     }

@@ -16,7 +16,7 @@ pub(super) const CANCELLATION: &str = "task-cancellation";
 const POLL_INTERVAL_MS: u64 = 1000;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Record {
+pub(super) struct TaskRecord {
     pub(super) tool: String,
     /// What the tool kept out of its results when the task began.
     pub(super) redaction: String,
@@ -26,12 +26,12 @@ pub(super) struct Record {
     /// Both in milliseconds since 1970.
     pub(super) created_at: u64,
     pub(super) updated_at: u64,
-    pub(super) state: State,
+    pub(super) state: TaskState,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum State {
+pub(super) enum TaskState {
     Working,
     InputRequired(Inquiry),
     /// With its `CallToolResult`.
@@ -40,7 +40,7 @@ pub(super) enum State {
     Cancelled,
 }
 
-impl State {
+impl TaskState {
     pub(super) fn is_final(&self) -> bool {
         !matches!(self, Self::Working | Self::InputRequired(_))
     }
@@ -56,7 +56,7 @@ impl State {
     }
 }
 
-impl Record {
+impl TaskRecord {
     /// Writes the fields of a `Task`. It can be read for `lifetime` after its end.
     pub(super) fn write(&self, task: &mut ObjectWriter<'_>, id: Key, lifetime: Duration) {
         let ended_at = if self.state.is_final() { self.updated_at } else { now() };

@@ -24,7 +24,7 @@ use tracing::Instrument;
 
 use super::{
     methods::caution,
-    record::{CANCELLATION, PULSE, Record, State, TASK, now},
+    record::{CANCELLATION, PULSE, TASK, TaskRecord, TaskState, now},
 };
 use crate::{
     front::owner_of,
@@ -36,7 +36,7 @@ use crate::{
             detached::DetachedCall,
             render::{Ended, error_of},
         },
-        wire::{call::Call, outbound::Outbound, results::COMPLETE},
+        wire::{call::CallRequest, outbound::Outbound, results::COMPLETE},
     },
 };
 
@@ -48,7 +48,7 @@ const PULSE_PERIOD: Duration = Duration::from_secs(1);
 /// A runner that has been silent for this long has died.
 const PULSE_LIFETIME: Duration = Duration::from_secs(15);
 
-struct Task {
+struct RunningTask {
     key: Key,
     call: DetachedCall,
     owner: Owner,
@@ -60,7 +60,7 @@ struct Task {
 impl Mcp {
     pub(in crate::mcp) async fn start_task(
         self: &Arc<Self>,
-        call: Call<'_>,
+        call: CallRequest<'_>,
         tool: Arc<Tool>,
         context: CallContext<'_>,
     ) -> Outbound {
@@ -71,7 +71,7 @@ impl Mcp {
             return self.render(Ended::Failed(failure), &call, context);
         };
         let call = DetachedCall::new(self, call, context);
-        let task = Arc::new(Task {
+        let task = Arc::new(RunningTask {
             key: Key::random(),
             call,
             owner,
@@ -89,12 +89,12 @@ impl Mcp {
     }
 }
 
-impl Task {
+impl RunningTask {
     async fn live(self: Arc<Self>, answer: impl FnOnce(Outbound)) {
         let departure = self.call.mcp.toolbox.invoker.capacity().departure(self.owner.party);
         let (progress, mut updates) = progress_channel();
         let mut options = self.options(&progress);
-        let announcing = async { self.pulse("").await.and(self.save(State::Working).await) };
+        let announcing = async { self.pulse("").await.and(self.save(TaskState::Working).await) };
         if announcing.await.is_err() {
             let message = "The store that keeps tasks is full or unavailable, so this one did not start. Try again.";
             options.refusal =
@@ -143,7 +143,8 @@ impl Task {
         Outbound::new(jsonrpc::spliced_response(&self.call.id, |result| {
             mcp.results.begin(result, "task");
             // No later than the stored record, which the next `tasks/get` shows.
-            let record = Record { updated_at: self.created_at, ..self.record(State::Working) };
+            let record =
+                TaskRecord { updated_at: self.created_at, ..self.record(TaskState::Working) };
             record.write(result, self.key, mcp.toolbox.limits.result_lifetime);
         }))
     }
@@ -154,7 +155,7 @@ impl Task {
         first: impl Future<Output = Attempt>,
         progress: &Progress,
         mut cancelled: watch::Receiver<bool>,
-    ) -> State {
+    ) -> TaskState {
         let is_read = self.tool.hints().is_read_only();
         let mut attempt = unless_cancelled(first, is_read, &mut cancelled).await;
         loop {
@@ -162,34 +163,34 @@ impl Task {
                 Some(Attempt::NeedsInput(inquiry)) => inquiry,
                 Some(Attempt::Ended(ended)) => return self.state_of(ended),
                 Some(Attempt::Deferrable(_) | Attempt::Cancelled) | None => {
-                    return State::Cancelled;
+                    return TaskState::Cancelled;
                 }
             };
             let mut options = self.options(progress);
             let asking = async {
-                _ = persistently(|| self.save(State::InputRequired(inquiry.clone()))).await;
+                _ = persistently(|| self.save(TaskState::InputRequired(inquiry.clone()))).await;
                 self.call.hear(&inquiry, &mut options).await;
-                _ = self.save(State::Working).await;
+                _ = self.save(TaskState::Working).await;
             };
             if unless_cancelled(asking, true, &mut cancelled).await.is_none() {
                 _ = self.call.mcp.toolbox.invoker.questions().close(inquiry.key, &self.owner).await;
-                return State::Cancelled;
+                return TaskState::Cancelled;
             }
             attempt = unless_cancelled(self.attempt(options), is_read, &mut cancelled).await;
         }
     }
 
-    fn state_of(&self, mut ended: Ended) -> State {
+    fn state_of(&self, mut ended: Ended) -> TaskState {
         let (call, context) = (&self.call.call, self.call.context());
         if let Ended::Failed(failure) = &mut ended
             && failure.is_crash
         {
             failure.message.extend([" ", caution(self.tool.hints().is_read_only())]);
-            return State::Failed(error_of(failure));
+            return TaskState::Failed(error_of(failure));
         }
         let ended = match ended.or_error(call, context.revision) {
             Ok(ended) => ended,
-            Err((_, error)) => return State::Failed(error),
+            Err((_, error)) => return TaskState::Failed(error),
         };
         let mut json = Vec::new();
         splice::object(&mut json, |result| {
@@ -197,18 +198,18 @@ impl Task {
             ended.write(result, call, context);
         });
         match String::from_utf8(json).map(RawValue::from_string) {
-            Ok(Ok(result)) => State::Completed(result),
-            _ => State::Failed(self.lost("cannot be written")),
+            Ok(Ok(result)) => TaskState::Completed(result),
+            _ => TaskState::Failed(self.lost("cannot be written")),
         }
     }
 
     /// The outcome of a write exists nowhere else, so a short outage is waited out.
-    async fn finish(&self, state: State) {
+    async fn finish(&self, state: TaskState) {
         let (record, lifetime) = (self.record(state), self.call.mcp.toolbox.limits.result_lifetime);
         let put = || self.records().put_json(TASK, self.key, &self.owner, &record, lifetime);
         if persistently(put).await.is_err() {
             tracing::error!(tool = self.tool.name(), "the outcome of a task could not be stored");
-            _ = self.save(State::Failed(self.lost("could not be stored"))).await;
+            _ = self.save(TaskState::Failed(self.lost("could not be stored"))).await;
         }
     }
 
@@ -251,15 +252,15 @@ impl Task {
         self.records().put(PULSE, self.key, &self.owner, report.as_bytes(), PULSE_LIFETIME).await
     }
 
-    async fn save(&self, state: State) -> Result<(), StoreError> {
+    async fn save(&self, state: TaskState) -> Result<(), StoreError> {
         let limits = &self.call.mcp.toolbox.limits;
         let until_next = limits.task_timeout.max(limits.question_lifetime);
         let lifetime = until_next.saturating_add(limits.result_lifetime);
         self.records().put_json(TASK, self.key, &self.owner, &self.record(state), lifetime).await
     }
 
-    fn record(&self, state: State) -> Record {
-        Record {
+    fn record(&self, state: TaskState) -> TaskRecord {
+        TaskRecord {
             tool: self.tool.name().to_owned(),
             redaction: redaction_of(&self.tool),
             setting: binding_of(

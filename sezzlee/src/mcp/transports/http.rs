@@ -24,7 +24,7 @@ use crate::{
             headers::accepts_events,
             outbound::{Messages, Outbound, Reply},
             request::{Inbound, Incoming, Notification},
-            revision::Hint,
+            revision::RevisionHint,
             session::Session,
         },
     },
@@ -68,7 +68,7 @@ pub(crate) async fn serve(
 }
 
 fn refuse(refusal: Refusal, requester: &Requester) -> Response {
-    refusal.into_response(None, Hint::Headers(&requester.head.headers).unknown_id())
+    refusal.into_response(None, RevisionHint::Headers(&requester.head.headers).unknown_id())
 }
 
 #[inline]
@@ -84,7 +84,7 @@ async fn respond(
     let (bytes, _room) = mcp.toolbox.read_json(requester, body).await?;
     let headers = &requester.head.headers;
     let mut inbound =
-        Inbound::read(&bytes, Hint::Headers(headers), mcp.toolbox.invoker.max_nesting());
+        Inbound::read(&bytes, RevisionHint::Headers(headers), mcp.toolbox.invoker.max_nesting());
     note_cancellations(mcp, &mut inbound, requester);
 
     Ok(match mcp.reply(inbound, requester, Transport::Http).await {
@@ -116,7 +116,7 @@ fn note_cancellations(mcp: &Mcp, inbound: &mut Inbound<'_>, requester: &Requeste
 /// The handshake revisions get their change notices from a `GET`.
 fn open_stream(mcp: &Arc<Mcp>, requester: &mut Requester) -> Response {
     let headers = &requester.head.headers;
-    let hint = Hint::Headers(headers);
+    let hint = RevisionHint::Headers(headers);
     let revision = match hint.revision() {
         Ok(revision) => revision,
         Err(error) => return plain(mcp, hint.refusal(None, &error), requester),

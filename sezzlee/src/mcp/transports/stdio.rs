@@ -26,7 +26,7 @@ use crate::{
         wire::{
             outbound::{Messages, Outbound, Reply},
             request::{Inbound, Incoming, Method, Notification, Other},
-            revision::{Hint, Revision},
+            revision::{Revision, RevisionHint},
             session::SESSION_ID,
         },
     },
@@ -174,7 +174,7 @@ impl Connection {
         let limits = self.mcp.toolbox.limits;
         let codec =
             AnyDelimiterCodec::new_with_max_length(b"\n".into(), Vec::new(), limits.request_bytes);
-        let mut lines = FramedRead::new(input, Lines(codec));
+        let mut lines = FramedRead::new(input, LineCodec(codec));
         let mut shutdown = std::pin::pin!(self.mcp.shutting_down());
         loop {
             let has_room = self.requests.len()
@@ -192,8 +192,8 @@ impl Connection {
                 Some(None) => {
                     let reason =
                         format!("The request is larger than {} bytes.", limits.request_bytes);
-                    let refusal =
-                        Hint::Agreed(self.agreed).refusal(None, &Error::invalid_request(reason));
+                    let refusal = RevisionHint::Agreed(self.agreed)
+                        .refusal(None, &Error::invalid_request(reason));
                     _ = self.outbox.send(refusal).await;
                 }
                 None => break,
@@ -216,7 +216,7 @@ impl Connection {
         let toolbox = &self.mcp.toolbox;
         let room = toolbox.bytes().take(self.requester.party, line.len());
         let mut inbound =
-            Inbound::read(line, Hint::Agreed(self.agreed), toolbox.invoker.max_nesting());
+            Inbound::read(line, RevisionHint::Agreed(self.agreed), toolbox.invoker.max_nesting());
         let mut is_subscription = false;
         for message in inbound.messages_mut() {
             match message {
@@ -293,9 +293,9 @@ async fn relay(mut messages: Messages, outbox: mpsc::Sender<Outbound>, until: Ca
 }
 
 /// Gives `None` for a line that is too long, where the codec's error would end the stream.
-struct Lines(AnyDelimiterCodec);
+struct LineCodec(AnyDelimiterCodec);
 
-impl Decoder for Lines {
+impl Decoder for LineCodec {
     type Item = Option<Bytes>;
     type Error = io::Error;
 

@@ -16,14 +16,14 @@ use super::{
 };
 use crate::jsonrpc::{
     Error, Id,
-    read::{Object, Text},
+    read::{AsObject, Text},
 };
 
 /// As long as common servers let a URL be.
 pub(crate) const MAX_URI_BYTES: usize = 8192;
 
 #[derive(Clone)]
-pub(crate) struct Call<'a> {
+pub(crate) struct CallRequest<'a> {
     pub(crate) kind: ToolKind,
     /// The name of a tool or a prompt, or the URI of a resource.
     pub(crate) subject: Text<'a>,
@@ -38,17 +38,17 @@ pub(crate) struct Call<'a> {
     baggage: Option<Text<'a>>,
 }
 
-impl<'a> Call<'a> {
+impl<'a> CallRequest<'a> {
     pub(super) fn of(
         kind: ToolKind,
-        params: params::Call<'a>,
+        params: params::CallParams<'a>,
         revision: Revision,
     ) -> Result<Self, Error> {
         let subject = match kind {
             ToolKind::Resource => uri_of(params.uri)?,
             _ => params.name.ok_or_else(|| Error::invalid_params("`params.name` is missing."))?,
         };
-        let Object(meta) = params.meta.unwrap_or_default();
+        let AsObject(meta) = params.meta.unwrap_or_default();
         let token = meta.progress_token.filter(|token| token.0.len() <= MAX_REPEATED_ID_BYTES);
         let mut call = Self {
             kind,
@@ -65,7 +65,7 @@ impl<'a> Call<'a> {
         if !revision.is_stateless() {
             return Ok(call);
         }
-        let Object(capabilities) = meta.capabilities.unwrap_or_default();
+        let AsObject(capabilities) = meta.capabilities.unwrap_or_default();
         (call.abilities, call.follows_tasks) =
             (capabilities.abilities(), capabilities.follows_tasks());
         if params.request_state.is_some() || params.input_responses.is_some() {
@@ -98,8 +98,8 @@ impl<'a> Call<'a> {
     }
 
     /// For a call that outlives its message.
-    pub(crate) fn into_owned(self) -> Call<'static> {
-        Call {
+    pub(crate) fn into_owned(self) -> CallRequest<'static> {
+        CallRequest {
             kind: self.kind,
             subject: self.subject.into_owned(),
             arguments: self.arguments.map(|arguments| Cow::Owned(arguments.into_owned())),

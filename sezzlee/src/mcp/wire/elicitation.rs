@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use sezzlee_runtime::{
-    questions::{Inquiry, Question, Reply, Wanted},
+    questions::{Inquiry, Question, UserReply, Wanted},
     store::Key,
     support::excerpt,
 };
 
 use super::revision::Revision;
-use crate::jsonrpc::{self, Error, Id, read::Object};
+use crate::jsonrpc::{self, Error, Id, read::AsObject};
 
 const ELICIT: &str = "elicitation/create";
 
@@ -96,7 +96,7 @@ pub(crate) fn withdrawals(inquiry: &Inquiry) -> impl Iterator<Item = Vec<u8>> {
 }
 
 /// Gives `None` for anything but an `ElicitResult` of a size that can be kept.
-pub(crate) fn reply_of(result: &RawValue) -> Option<Reply> {
+pub(crate) fn reply_of(result: &RawValue) -> Option<UserReply> {
     #[derive(Deserialize)]
     struct ElicitResult<'a> {
         action: Action,
@@ -112,16 +112,16 @@ pub(crate) fn reply_of(result: &RawValue) -> Option<Reply> {
         Cancel,
     }
 
-    let Object(ElicitResult { action, content }) = serde_json::from_str(result.get()).ok()?;
+    let AsObject(ElicitResult { action, content }) = serde_json::from_str(result.get()).ok()?;
     match action {
-        Action::Accept => Reply::accepted(content.map(RawValue::get)),
-        Action::Decline => Some(Reply::Declined),
-        Action::Cancel => Some(Reply::Dismissed),
+        Action::Accept => UserReply::accepted(content.map(RawValue::get)),
+        Action::Decline => Some(UserReply::Declined),
+        Action::Cancel => Some(UserReply::Dismissed),
     }
 }
 
 /// The replies among `inputResponses`. An object that is none may answer what we did not ask.
-pub(crate) fn replies_of(responses: &RawValue) -> Result<Vec<(String, Reply)>, Error> {
+pub(crate) fn replies_of(responses: &RawValue) -> Result<Vec<(String, UserReply)>, Error> {
     const MAX_BYTES: usize = 1024 * 1024;
 
     if responses.get().len() > MAX_BYTES {
@@ -152,5 +152,5 @@ fn is_of_another_kind(response: &RawValue) -> bool {
     struct OnlyAction {
         action: Option<serde::de::IgnoredAny>,
     }
-    matches!(serde_json::from_str(response.get()), Ok(Object(OnlyAction { action: None })))
+    matches!(serde_json::from_str(response.get()), Ok(AsObject(OnlyAction { action: None })))
 }

@@ -7,14 +7,14 @@ use serde_json::value::RawValue;
 use sezzlee_runtime::{ToolKind, support::Written};
 
 use super::capabilities::ClientCapabilities;
-use crate::jsonrpc::read::{self, Object, Text};
+use crate::jsonrpc::read::{self, AsObject, Text};
 
 /// The methods that are served.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum MethodName {
     /// Runs a handler.
     Call(ToolKind),
-    List(List),
+    List(ListKind),
     Complete,
     Subscribe,
     Unsubscribe,
@@ -26,7 +26,7 @@ pub(crate) enum MethodName {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum List {
+pub(crate) enum ListKind {
     Tools,
     Resources,
     ResourceTemplates,
@@ -50,10 +50,10 @@ impl MethodName {
             CALL_TOOL => Self::Call(ToolKind::Tool),
             READ_RESOURCE => Self::Call(ToolKind::Resource),
             GET_PROMPT => Self::Call(ToolKind::Prompt),
-            "tools/list" => Self::List(List::Tools),
-            "resources/list" => Self::List(List::Resources),
-            "resources/templates/list" => Self::List(List::ResourceTemplates),
-            "prompts/list" => Self::List(List::Prompts),
+            "tools/list" => Self::List(ListKind::Tools),
+            "resources/list" => Self::List(ListKind::Resources),
+            "resources/templates/list" => Self::List(ListKind::ResourceTemplates),
+            "prompts/list" => Self::List(ListKind::Prompts),
             "completion/complete" => Self::Complete,
             "resources/subscribe" => Self::Subscribe,
             "resources/unsubscribe" => Self::Unsubscribe,
@@ -72,10 +72,10 @@ impl MethodName {
 /// All but those of a call are boxed, so that a call need not have room for them.
 #[expect(clippy::large_enum_variant, reason = "a call is the usual message")]
 pub(super) enum McpParams<'a> {
-    Call(Call<'a>),
+    Call(CallParams<'a>),
     List(Box<Cursor<'a>>),
-    Complete(Box<Complete<'a>>),
-    Task(Box<Task<'a>>),
+    Complete(Box<CompleteParams<'a>>),
+    Task(Box<TaskParams<'a>>),
     Initialize(Box<Initialize<'a>>),
     Listen(Box<Listen<'a>>),
     Cancelled(Cancelled<'a>),
@@ -90,19 +90,19 @@ impl<'a> read::MethodParams<'a> for McpParams<'a> {
     fn read<D: Deserializer<'a>>(method: &str, params: D) -> Result<Self, D::Error> {
         Ok(match (MethodName::of(method), method) {
             (Some(MethodName::Call(_) | MethodName::Subscribe | MethodName::Unsubscribe), _) => {
-                Self::Call(Object::deserialize(params)?.0)
+                Self::Call(AsObject::deserialize(params)?.0)
             }
-            (Some(MethodName::List(_)), _) => Self::List(Object::deserialize(params)?.0),
-            (Some(MethodName::Complete), _) => Self::Complete(Object::deserialize(params)?.0),
-            (Some(MethodName::Task(_)), _) => Self::Task(Object::deserialize(params)?.0),
-            (Some(MethodName::Initialize), _) => Self::Initialize(Object::deserialize(params)?.0),
-            (Some(MethodName::Listen), _) => Self::Listen(Object::deserialize(params)?.0),
-            (_, "notifications/cancelled") => Self::Cancelled(Object::deserialize(params)?.0),
+            (Some(MethodName::List(_)), _) => Self::List(AsObject::deserialize(params)?.0),
+            (Some(MethodName::Complete), _) => Self::Complete(AsObject::deserialize(params)?.0),
+            (Some(MethodName::Task(_)), _) => Self::Task(AsObject::deserialize(params)?.0),
+            (Some(MethodName::Initialize), _) => Self::Initialize(AsObject::deserialize(params)?.0),
+            (Some(MethodName::Listen), _) => Self::Listen(AsObject::deserialize(params)?.0),
+            (_, "notifications/cancelled") => Self::Cancelled(AsObject::deserialize(params)?.0),
             (_, "notifications/initialized") => {
                 IgnoredAny::deserialize(params)?;
                 Self::Initialized
             }
-            _ => Self::Other(Object::deserialize(params)?.0),
+            _ => Self::Other(AsObject::deserialize(params)?.0),
         })
     }
 }
@@ -119,7 +119,7 @@ impl<'a> McpParams<'a> {
             Self::Other(params) => &params.meta,
             Self::Cancelled(_) | Self::Initialized => &None,
         };
-        meta.as_ref().map(|Object(meta)| meta)
+        meta.as_ref().map(|AsObject(meta)| meta)
     }
 
     pub(super) fn revision(&self) -> Option<&str> {
@@ -127,7 +127,7 @@ impl<'a> McpParams<'a> {
     }
 
     pub(super) fn capabilities(&self) -> Option<&ClientCapabilities<'a>> {
-        self.meta()?.capabilities.as_ref().map(|Object(capabilities)| capabilities)
+        self.meta()?.capabilities.as_ref().map(|AsObject(capabilities)| capabilities)
     }
 
     /// What the method acts on, and so what the `Mcp-Name` header must say.
@@ -147,7 +147,7 @@ pub(super) struct Meta<'a> {
     #[serde(rename = "io.modelcontextprotocol/protocolVersion")]
     revision: Option<Text<'a>>,
     #[serde(rename = "io.modelcontextprotocol/clientCapabilities")]
-    pub(super) capabilities: Option<Object<ClientCapabilities<'a>>>,
+    pub(super) capabilities: Option<AsObject<ClientCapabilities<'a>>>,
     pub(super) progress_token: Option<Written<'a>>,
     pub(super) traceparent: Option<Text<'a>>,
     pub(super) tracestate: Option<Text<'a>>,
@@ -157,14 +157,14 @@ pub(super) struct Meta<'a> {
 /// Of `tools/call`, `prompts/get`, and each method that names one resource.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", bound = "'de: 'a")]
-pub(super) struct Call<'a> {
+pub(super) struct CallParams<'a> {
     pub(super) name: Option<Text<'a>>,
     pub(super) uri: Option<Text<'a>>,
     pub(super) arguments: Option<Written<'a>>,
     pub(super) input_responses: Option<&'a RawValue>,
     pub(super) request_state: Option<Text<'a>>,
     #[serde(rename = "_meta")]
-    pub(super) meta: Option<Object<Meta<'a>>>,
+    pub(super) meta: Option<AsObject<Meta<'a>>>,
 }
 
 #[derive(Deserialize)]
@@ -172,18 +172,18 @@ pub(super) struct Call<'a> {
 pub(super) struct Cursor<'a> {
     pub(super) cursor: Option<Text<'a>>,
     #[serde(rename = "_meta")]
-    meta: Option<Object<Meta<'a>>>,
+    meta: Option<AsObject<Meta<'a>>>,
 }
 
 #[derive(Deserialize)]
 #[serde(bound = "'de: 'a")]
-pub(super) struct Complete<'a> {
+pub(super) struct CompleteParams<'a> {
     #[serde(rename = "ref")]
-    pub(super) reference: Object<Reference>,
-    pub(super) argument: Object<TypedArgument>,
-    pub(super) context: Option<Object<CompletionContext>>,
+    pub(super) reference: AsObject<Reference>,
+    pub(super) argument: AsObject<TypedArgument>,
+    pub(super) context: Option<AsObject<CompletionContext>>,
     #[serde(rename = "_meta")]
-    meta: Option<Object<Meta<'a>>>,
+    meta: Option<AsObject<Meta<'a>>>,
 }
 
 #[derive(Deserialize)]
@@ -208,11 +208,11 @@ pub(super) struct CompletionContext {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", bound = "'de: 'a")]
-pub(super) struct Task<'a> {
+pub(super) struct TaskParams<'a> {
     pub(super) task_id: Option<Text<'a>>,
     pub(super) input_responses: Option<&'a RawValue>,
     #[serde(rename = "_meta")]
-    meta: Option<Object<Meta<'a>>>,
+    meta: Option<AsObject<Meta<'a>>>,
 }
 
 #[derive(Deserialize)]
@@ -222,7 +222,7 @@ pub(super) struct Initialize<'a> {
     capabilities: Option<&'a RawValue>,
     pub(super) protocol_version: Option<Text<'a>>,
     #[serde(rename = "_meta")]
-    meta: Option<Object<Meta<'a>>>,
+    meta: Option<AsObject<Meta<'a>>>,
 }
 
 /// A client that does not say these properly is still served.
@@ -243,9 +243,9 @@ impl Initialize<'_> {
 #[derive(Deserialize)]
 #[serde(bound = "'de: 'a")]
 pub(super) struct Listen<'a> {
-    pub(super) notifications: Option<Object<WantedNotices>>,
+    pub(super) notifications: Option<AsObject<WantedNotices>>,
     #[serde(rename = "_meta")]
-    meta: Option<Object<Meta<'a>>>,
+    meta: Option<AsObject<Meta<'a>>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -268,5 +268,5 @@ pub(super) struct Cancelled<'a> {
 #[serde(bound = "'de: 'a")]
 pub(super) struct OnlyMeta<'a> {
     #[serde(rename = "_meta")]
-    meta: Option<Object<Meta<'a>>>,
+    meta: Option<AsObject<Meta<'a>>>,
 }

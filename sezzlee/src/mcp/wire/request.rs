@@ -4,23 +4,23 @@ use axum::http::StatusCode;
 use sezzlee_runtime::{
     ToolKind,
     catalog::Completion,
-    questions::{Abilities, Reply},
+    questions::{Abilities, UserReply},
 };
 
 use super::{
-    call::{Call, uri_of},
+    call::{CallRequest, uri_of},
     capabilities::{ClientCapabilities, lacks_tasks},
     elicitation::{QuestionId, replies_of, reply_of},
     headers,
     outbound::Outbound,
-    params::{self, List, McpParams, MethodName, TaskMethod, WantedNotices},
-    revision::{Hint, Revision},
+    params::{self, ListKind, McpParams, MethodName, TaskMethod, WantedNotices},
+    revision::{Revision, RevisionHint},
     session::Session,
 };
 use crate::{
     jsonrpc::{
         Error, Id,
-        read::{self, Message, Object, Sent},
+        read::{self, AsObject, Message, Sent},
     },
     mcp::cancel::Watch,
 };
@@ -44,7 +44,7 @@ pub(crate) enum Notification {
     Cancelled(Id<'static>),
     Initialized,
     /// The response to a question of ours.
-    Answered(QuestionId, Reply),
+    Answered(QuestionId, UserReply),
     /// Any other, or one that cannot be read.
     Ignored,
 }
@@ -58,24 +58,24 @@ pub(crate) struct Request<'a> {
 }
 
 pub(crate) enum Method<'a> {
-    Call(Call<'a>),
+    Call(CallRequest<'a>),
     /// Boxed, so that a call need not have room for it.
     Other(Box<Other>),
 }
 
 /// A method that runs no handler for its answer.
 pub(crate) enum Other {
-    List(List),
-    Complete(Complete),
+    List(ListKind),
+    Complete(CompleteRequest),
     Subscribe { uri: String, is_wanted: bool },
-    Task { method: TaskMethod, id: String, replies: Vec<(String, Reply)> },
+    Task { method: TaskMethod, id: String, replies: Vec<(String, UserReply)> },
     Listen(WantedNotices),
     Discover,
     Initialize { agreed: Revision, session: Session },
     Ping,
 }
 
-pub(crate) struct Complete {
+pub(crate) struct CompleteRequest {
     pub(crate) kind: ToolKind,
     /// The name of a prompt, or the URI or the template of a resource.
     pub(crate) subject: String,
@@ -84,7 +84,7 @@ pub(crate) struct Complete {
 }
 
 impl<'a> Inbound<'a> {
-    pub(crate) fn read(bytes: &'a [u8], hint: Hint<'_>, max_nesting: usize) -> Self {
+    pub(crate) fn read(bytes: &'a [u8], hint: RevisionHint<'_>, max_nesting: usize) -> Self {
         match read::read::<McpParams<'a>>(bytes, max_nesting, MAX_BATCH) {
             Sent::One(message) => Self::One(Incoming::of(message, hint)),
             Sent::Batch(messages) => match check_batch(&messages, hint) {
@@ -117,7 +117,10 @@ impl<'a> Inbound<'a> {
     }
 }
 
-fn check_batch(messages: &[Message<'_, McpParams<'_>>], hint: Hint<'_>) -> Result<(), Error> {
+fn check_batch(
+    messages: &[Message<'_, McpParams<'_>>],
+    hint: RevisionHint<'_>,
+) -> Result<(), Error> {
     let is_not_for_a_batch = |message: &Message<'_, McpParams<'_>>| match message {
         Message::Request { method, params, .. } => {
             MethodName::of(method) == Some(MethodName::Initialize)
@@ -138,7 +141,7 @@ fn check_batch(messages: &[Message<'_, McpParams<'_>>], hint: Hint<'_>) -> Resul
 }
 
 impl<'a> Incoming<'a> {
-    fn of(message: Message<'a, McpParams<'a>>, hint: Hint<'_>) -> Self {
+    fn of(message: Message<'a, McpParams<'a>>, hint: RevisionHint<'_>) -> Self {
         let notification = match message {
             Message::Request { id, method, params } => {
                 return match read_request(&method, params, &id, hint) {
@@ -164,7 +167,7 @@ impl<'a> Incoming<'a> {
                 // An error, or a result that cannot be read, is no yes.
                 Notification::Answered(
                     question,
-                    result.and_then(reply_of).unwrap_or(Reply::Dismissed),
+                    result.and_then(reply_of).unwrap_or(UserReply::Dismissed),
                 )
             }
             Message::Notification(_) | Message::Response { .. } => Notification::Ignored,
@@ -180,7 +183,7 @@ fn read_request<'a>(
     method: &str,
     params: Result<McpParams<'a>, Error>,
     id: &Id<'_>,
-    hint: Hint<'_>,
+    hint: RevisionHint<'_>,
 ) -> Result<(Revision, Method<'a>), (StatusCode, Error)> {
     let bad_request = |error| (StatusCode::BAD_REQUEST, error);
     let not_found = |revision: Revision| {
@@ -199,7 +202,7 @@ fn read_request<'a>(
     let invalid = |error| (StatusCode::OK, error);
     let method = match (name, params) {
         (Some(MethodName::Call(kind)), McpParams::Call(call)) => {
-            Method::Call(Call::of(kind, call, revision).map_err(invalid)?)
+            Method::Call(CallRequest::of(kind, call, revision).map_err(invalid)?)
         }
         (Some(name), params) if is_served_in(name, revision) => {
             check_other(name, &params, id).map_err(bad_request)?;
@@ -229,7 +232,7 @@ fn check_other(name: MethodName, params: &McpParams<'_>, id: &Id<'_>) -> Result<
     }
     let is_about_tasks = match params {
         McpParams::Listen(listen) => {
-            listen.notifications.as_ref().is_some_and(|Object(wanted)| wanted.task_ids.is_some())
+            listen.notifications.as_ref().is_some_and(|AsObject(wanted)| wanted.task_ids.is_some())
         }
         params => matches!(params, McpParams::Task(_)),
     };
@@ -257,7 +260,7 @@ fn read_other(name: MethodName, params: McpParams<'_>) -> Result<Other, Error> {
             uri: uri_of(params.uri)?.to_string(),
             is_wanted: name == MethodName::Subscribe,
         },
-        (_, McpParams::Complete(params)) => Other::Complete(Complete::of(*params)?),
+        (_, McpParams::Complete(params)) => Other::Complete(CompleteRequest::of(*params)?),
         (_, McpParams::Listen(listen)) => Other::Listen(listen.notifications.unwrap_or_default().0),
         (_, McpParams::Initialize(hello)) => {
             let agreed = Revision::for_handshake(hello.protocol_version.as_deref());
@@ -273,9 +276,9 @@ fn read_other(name: MethodName, params: McpParams<'_>) -> Result<Other, Error> {
     })
 }
 
-impl Complete {
-    fn of(params: params::Complete<'_>) -> Result<Self, Error> {
-        let (Object(reference), Object(argument)) = (params.reference, params.argument);
+impl CompleteRequest {
+    fn of(params: params::CompleteParams<'_>) -> Result<Self, Error> {
+        let (AsObject(reference), AsObject(argument)) = (params.reference, params.argument);
         let (kind, subject) = match (reference.kind.as_str(), reference.name, reference.uri) {
             ("ref/prompt", Some(name), _) => (ToolKind::Prompt, name),
             ("ref/resource", _, Some(uri)) => (ToolKind::Resource, uri),
@@ -284,7 +287,7 @@ impl Complete {
                 return Err(Error::invalid_params(reason));
             }
         };
-        let others = params.context.and_then(|Object(context)| context.arguments);
+        let others = params.context.and_then(|AsObject(context)| context.arguments);
         let typed = Completion::new(argument.value, others.unwrap_or_default(), None);
         Ok(Self { kind, subject, argument: argument.name, typed })
     }
@@ -295,7 +298,7 @@ fn revision_of(
     method: &str,
     name: Option<MethodName>,
     params: &McpParams<'_>,
-    hint: Hint<'_>,
+    hint: RevisionHint<'_>,
 ) -> Result<Revision, Error> {
     let lacks =
         |field| Error::invalid_params(format!("`_meta` lacks io.modelcontextprotocol/{field}."));

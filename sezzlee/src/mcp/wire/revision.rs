@@ -88,14 +88,14 @@ impl Serialize for Revision {
 
 /// What a transport knows of the revision, apart from the message itself.
 #[derive(Clone, Copy)]
-pub(crate) enum Hint<'a> {
+pub(crate) enum RevisionHint<'a> {
     Headers(&'a HeaderMap),
     /// What the connection's `initialize` agreed on, if there was one.
     #[cfg(feature = "stdio")]
     Agreed(Option<Revision>),
 }
 
-impl<'a> Hint<'a> {
+impl<'a> RevisionHint<'a> {
     pub(crate) fn headers(self) -> Option<&'a HeaderMap> {
         match self {
             Self::Headers(headers) => Some(headers),
