@@ -12,11 +12,11 @@ use crate::{api, auth, methods, orders};
 pub struct Subscribers(Arc<OnceLock<Catalog>>);
 
 impl Subscribers {
-    pub fn reach_through(&self, catalog: Catalog) {
+    pub fn connect_to(&self, catalog: Catalog) {
         _ = self.0.set(catalog);
     }
 
-    pub fn tell_of(&self, uri: &str) {
+    pub fn resource_changed(&self, uri: &str) {
         if let Some(catalog) = self.0.get() {
             catalog.resource_changed(uri);
         }

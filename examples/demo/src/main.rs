@@ -46,7 +46,7 @@ async fn main() -> Result<(), BoxError> {
         builder = builder.store(RedisStore::connect(url).await?);
     }
     let server = builder.build().await?;
-    subscribers.reach_through(server.catalog());
+    subscribers.connect_to(server.catalog());
     if let Some(url) = postgres_url {
         tokio::spawn(replicas::follow_changes(url, server.catalog()));
     }

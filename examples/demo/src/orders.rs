@@ -121,7 +121,7 @@ pub async fn cancel_order(
         .execute(&mut *transaction)
         .await?;
     transaction.commit().await?;
-    subscribers.tell_of(&format!("orders://{number}"));
+    subscribers.resource_changed(&format!("orders://{number}"));
     Ok(Json(order))
 }
 

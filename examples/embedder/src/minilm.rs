@@ -1,19 +1,23 @@
 //! The sentence model all-MiniLM-L6-v2, run on the CPU in pure Rust.
 
-use std::error::Error;
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
-use std::{env, io, process};
+use std::{
+    env,
+    error::Error,
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+    process,
+};
 
 use rten::Model;
-use rten_tensor::NdTensor;
-use rten_tensor::prelude::*;
-use rten_text::models::{Model as _, WordPiece, WordPieceOptions};
-use rten_text::normalizers::{self, BertOptions, Normalizer};
-use rten_text::pre_tokenizers::{self, PreTokenizer};
+use rten_tensor::{NdTensor, prelude::*};
+use rten_text::{
+    models::{Model as _, WordPiece, WordPieceOptions},
+    normalizers::{self, BertOptions, Normalizer},
+    pre_tokenizers::{self, PreTokenizer},
+};
+use sezzlee::BoxError;
 use ureq::tls::{RootCerts, TlsConfig};
-
-type BoxError = Box<dyn Error + Send + Sync>;
 
 /// The ONNX export of sentence-transformers/all-MiniLM-L6-v2.
 const REPOSITORY: &str = "Xenova/all-MiniLM-L6-v2";

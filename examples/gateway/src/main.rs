@@ -13,9 +13,10 @@ mod scheme;
 mod upstream;
 mod yaml;
 
-use std::{env, io, net::Ipv4Addr, process::ExitCode, sync::Arc};
+use std::{io, net::Ipv4Addr, process::ExitCode, sync::Arc};
 
 use axum::http::Method;
+use clap::Parser;
 use sezzlee::{BoxError, Listing, Server};
 use tokio::net::TcpListener;
 use tracing_subscriber::filter::LevelFilter;
@@ -34,11 +35,7 @@ async fn main() -> ExitCode {
 }
 
 async fn run() -> Result<(), BoxError> {
-    if env::args_os().any(|argument| argument == "--help" || argument == "-h") {
-        println!("{}", options::HELP);
-        return Ok(());
-    }
-    let options = Options::read()?;
+    let options = Options::parse();
     let server = build(&options).await?;
     report::summarize(&server.catalog())?;
     if options.list {

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use sezzlee::Catalog;
+use sezzlee::{Catalog, DiagnosticCode};
 
 /// Writes the count of tools, and each diagnostic, to standard error.
 pub fn summarize(catalog: &Catalog) -> io::Result<()> {
@@ -10,13 +10,15 @@ pub fn summarize(catalog: &Catalog) -> io::Result<()> {
     let mut left_out = 0;
     for diagnostic in catalog.diagnostics() {
         let (subject, message) = (diagnostic.subject(), diagnostic.message());
-        if diagnostic.code() == "operation_left_out" {
-            left_out += 1;
-            writeln!(out, "left out: {subject}: {message}")?;
-        } else if diagnostic.code() == "too_many_listed_tools" {
-            writeln!(out, "warning: some clients take at most 128 tools; use --search")?;
-        } else {
-            writeln!(out, "warning: {subject}: {message}")?;
+        match diagnostic.code() {
+            DiagnosticCode::OperationLeftOut => {
+                left_out += 1;
+                writeln!(out, "left out: {subject}: {message}")?;
+            }
+            DiagnosticCode::TooManyListedTools => {
+                writeln!(out, "warning: some clients take at most 128 tools; use --search")?;
+            }
+            _ => writeln!(out, "warning: {subject}: {message}")?,
         }
     }
     let tools = catalog.tools().len();

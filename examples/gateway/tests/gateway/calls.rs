@@ -126,10 +126,10 @@ async fn a_bad_command_line_names_its_fault() {
     let url = Upstream::start().await.url;
     let with_user = url.replace("//", "//user:hunter2@");
     let cases = [
-        (Setup::new(PETS, &url).flags(&["--serch"]), "unknown argument `--serch`"),
+        (Setup::new(PETS, &url).flags(&["--serch"]), "a similar argument exists: '--search'"),
         (Setup::new(PETS, &url).flags(&["--openapi", "no/such.json"]), "no/such.json: "),
-        (Setup::new(PETS, &url).env("PORT", "http"), "PORT is `http`"),
-        (Setup::new(PETS, ""), "--upstream URL is missing"),
+        (Setup::new(PETS, &url).env("PORT", "http"), "invalid value 'http' for '--port <PORT>'"),
+        (Setup::new(PETS, ""), "--upstream must be an http or https URL"),
         (Setup::new(PETS, &url.replace("http://", "")), "must be an http or https URL"),
         (Setup::new(PETS, &format!("{url}000000")), "has a port that is not"),
         (Setup::new(PETS, &format!("{url}?key=hunter2")), "no query"),

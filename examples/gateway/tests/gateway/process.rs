@@ -63,7 +63,8 @@ impl Setup {
     /// Gives the message with which the gateway refuses to start.
     pub async fn refusal(mut self) -> String {
         let output = self.command.arg("--list").output().await.unwrap();
-        assert_eq!(output.status.code(), Some(1), "{output:?}");
+        // 2 is for a bad command line. A panic would give 101.
+        assert!(matches!(output.status.code(), Some(1 | 2)), "{output:?}");
         String::from_utf8(output.stderr).unwrap()
     }
 }
