@@ -2,7 +2,8 @@
 
 mod app;
 mod log;
-mod store;
+#[path = "../shared_store.rs"]
+mod shared_store;
 mod wire;
 
 mod a2a_access;

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use sezzlee::{Caller, Router, ServerBuilder, routing::get, testing::Client};
 use tokio::time::timeout;
 
-use crate::{app::App, stdio::Pipe, store::Shared, wire::*};
+use crate::{app::App, shared_store::SharedStore, stdio::Pipe, wire::*};
 
 /// A diary, which only its owner can read, and nobody once diaries are burnt.
 #[sezzlee::resource("diaries://{owner}/{page}")]
@@ -31,7 +31,7 @@ fn builder(app: &App) -> ServerBuilder {
 
 #[tokio::test(start_paused = true)]
 async fn a_change_reaches_each_replica_once_and_only_those_who_may_read_it() {
-    let (app, store) = (App::new(), Shared::default());
+    let (app, store) = (App::new(), SharedStore::default());
     let one = builder(&app).store(store.clone()).build().await.unwrap();
     let other = builder(&app).store(store).build().await.unwrap();
     let subscribe = async |server, caller| {
@@ -88,7 +88,7 @@ async fn the_acknowledgement_names_what_is_honoured_and_too_many_uris_are_refuse
 
 #[tokio::test]
 async fn an_older_client_subscribes_on_any_replica_and_hears_on_its_own_stream() {
-    let (app, store) = (App::new(), Shared::default());
+    let (app, store) = (App::new(), SharedStore::default());
     let sites = [
         serve(builder(&app).store(store.clone())).await,
         serve(builder(&app).store(store.clone())).await,

@@ -18,7 +18,7 @@ use tokio::time::sleep;
 
 use crate::{
     app::App,
-    store::Shared,
+    shared_store::{Health, SharedStore},
     wire::{Exchange, HANDSHAKE, STATELESS, serve},
 };
 
@@ -74,7 +74,7 @@ async fn after(seconds: u64, task: &Task) -> Value {
 
 #[tokio::test(start_paused = true)]
 async fn a_task_outlives_the_deadline_of_a_call_and_any_replica_tells_its_own_caller_of_it() {
-    let (app, store) = (App::new(), Shared::default());
+    let (app, store) = (App::new(), SharedStore::default());
     let (one, other) =
         (ann(builder(&app).store(store.clone())).await, ann(builder(&app).store(store)).await);
     let task = other.task(one.start_task("job", script("plain")).await.unwrap().id());
@@ -118,7 +118,7 @@ async fn an_error_completes_a_task_and_only_a_panic_fails_it() {
 
 #[tokio::test(start_paused = true)]
 async fn a_cancellation_stops_a_read_or_a_wait_and_is_only_told_to_a_write() {
-    let (app, store) = (App::new(), Shared::default());
+    let (app, store) = (App::new(), SharedStore::default());
     let one = ann(builder(&app).store(store.clone())).await.answering(|_| Answer::Decline);
     let other = ann(builder(&app).store(store)).await;
     let start =
@@ -142,7 +142,7 @@ async fn a_cancellation_stops_a_read_or_a_wait_and_is_only_told_to_a_write() {
 
 #[tokio::test(start_paused = true)]
 async fn a_task_is_approved_before_it_begins_and_answered_on_another_replica() {
-    let (app, store) = (App::new(), Shared::default());
+    let (app, store) = (App::new(), SharedStore::default());
     let approving = ann(builder(&app).store(store.clone())).await.answering(|_| Answer::Approve);
     let filling =
         ann(builder(&app).store(store)).await.answering(|_| Answer::Accept(json!({ "word": "w" })));
@@ -162,13 +162,13 @@ async fn a_task_is_approved_before_it_begins_and_answered_on_another_replica() {
 
 #[tokio::test(start_paused = true)]
 async fn a_task_whose_replica_falls_silent_fails_and_says_whether_it_may_have_written() {
-    let (app, store) = (App::new(), Shared::default());
+    let (app, store) = (App::new(), SharedStore::default());
     let dying = store.connection();
     let (one, other) =
         (ann(builder(&app).store(dying.clone())).await, ann(builder(&app).store(store)).await);
     let write = other.task(one.start_task("job", script("plain")).await.unwrap().id());
     let read = other.task(one.start_task("reading_job", script("plain")).await.unwrap().id());
-    dying.cut_off(true);
+    dying.set(Health::Down);
     let failed = after(16, &write).await;
     assert_eq!(failed["status"], "failed");
     assert!(failed["error"]["message"].as_str().unwrap().contains("may have been applied"));
@@ -240,7 +240,7 @@ async fn the_extension_is_declared_and_demanded_only_where_it_is_needed() {
 #[tokio::test]
 async fn a_saved_task_of_the_first_format_is_read_while_its_tool_is_visible() {
     const ID: &str = "0123456789abcdef0123456789abcdef";
-    let store = Shared::default();
+    let store = SharedStore::default();
     let client = ann(builder(&App::new()).store(store.clone())).await;
     for (tool, is_visible) in [("job", true), ("admin_job", false)] {
         let saved = format!(

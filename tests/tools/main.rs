@@ -5,6 +5,8 @@
 
 #[macro_use]
 mod app;
+#[path = "../shared_store.rs"]
+mod shared_store;
 
 mod arguments;
 mod deadlines;

@@ -26,9 +26,15 @@ pub async fn run(github_document: Option<&Path>) -> Result<(), BoxError> {
         let rows = (0..megabytes * 25_000).map(|id| json!({ "id": id, "name": "a row of a list" }));
         let whole = Value::from_iter(rows).to_string();
         let client = client_of(&whole, |spec| spec).await?;
-        let read = read_all(&client, json!({})).await?;
-        let per_megabyte = read.time.as_secs_f64() * 1e9 / whole.len() as f64;
-        println!("{} bytes in {} calls: {per_megabyte:.1} ms for each MB", whole.len(), read.calls);
+        // If each page read the list from its start, the time for each MB would grow with the size.
+        for select in [json!({}), json!({ "find": "row", "fields": ["id"] })] {
+            let Read { calls, time, .. } = read_all(&client, select.clone()).await?;
+            let bytes = whole.len();
+            let per_megabyte = time.as_secs_f64() * 1e9 / bytes as f64;
+            println!(
+                "{bytes} bytes by {select} in {calls} calls: {per_megabyte:.1} ms for each MB"
+            );
+        }
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use futures_util::future::join_all;
 use sezzlee::{Approval, Caller, Limits, Member, Store};
 
 use super::*;
-use crate::store::Shared;
+use crate::shared_store::{Health, SharedStore};
 
 const STALE: (u16, i64) = (200, -32602);
 
@@ -143,7 +143,7 @@ async fn an_approval_ends_when_its_member_changes_or_gets_another_key() {
 
 #[tokio::test]
 async fn an_approval_that_races_over_two_replicas_runs_once() {
-    let (app, store) = (App::new(), Shared::default());
+    let (app, store) = (App::new(), SharedStore::default());
     let sites =
         [serve(builder(&app).store(store.clone())).await, serve(builder(&app).store(store)).await];
     let retry =
@@ -167,7 +167,7 @@ async fn a_late_approval_runs_nothing() {
 
 #[tokio::test]
 async fn one_callers_open_questions_are_bounded_and_freed_on_any_replica() {
-    let (app, store) = (App::new(), Shared::default());
+    let (app, store) = (App::new(), SharedStore::default());
     let limits = Limits { pending_questions: 2, ..Limits::default() };
     let replica = || serve(builder(&app).store(store.clone()).limits(limits));
     let (one, other, call) = (replica().await, replica().await, asking("refund", order()));
@@ -191,11 +191,11 @@ async fn one_callers_open_questions_are_bounded_and_freed_on_any_replica() {
 
 #[tokio::test]
 async fn without_its_store_a_call_is_refused_and_plain_calls_go_on() {
-    let (app, store) = (App::new(), Shared::default());
+    let (app, store) = (App::new(), SharedStore::default());
     let site = serve(builder(&app).store(store.clone())).await;
     let call = asking("refund", order());
     let retry = approved(call.clone(), &site.question_of(call.clone()).await);
-    store.cut_off(true);
+    store.set(Health::Down);
     for params in [call, retry.clone()] {
         assert_eq!(
             site.call_as("ann", params).answer().await.text_as_json()["error"],
@@ -203,14 +203,14 @@ async fn without_its_store_a_call_is_refused_and_plain_calls_go_on() {
         );
     }
     assert_eq!(site.greet().bearer_auth("token-ann").answer().await.text(), "Hello, you!");
-    store.cut_off(false);
+    store.set(Health::Up);
     assert_eq!(site.call_as("ann", retry).answer().await.text(), "refunded");
 }
 
 #[tokio::test]
 async fn a_saved_question_of_the_first_format_can_still_be_approved() {
     const STATE: &str = "0123456789abcdef0123456789abcdef";
-    let (app, store) = (App::new(), Shared::default());
+    let (app, store) = (App::new(), SharedStore::default());
     let site = serve(builder(&app).store(store.clone())).await;
     let saved = include_str!("question.record");
     store

@@ -5,7 +5,7 @@ use std::time::Duration;
 use sezzlee::Limits;
 
 use super::*;
-use crate::{stdio::Pipe, store::Shared};
+use crate::{shared_store::SharedStore, stdio::Pipe};
 
 fn call() -> Value {
     json!({ "name": "refund", "arguments": order() })
@@ -37,7 +37,7 @@ impl Site {
 
 #[tokio::test]
 async fn the_callers_own_answer_counts_on_any_replica() {
-    let (app, store) = (App::new(), Shared::default());
+    let (app, store) = (App::new(), SharedStore::default());
     let one = serve(builder(&app).store(store.clone())).await;
     let other = serve(builder(&app).store(store)).await;
     let session = other.session(json!({ "elicitation": {} })).await;

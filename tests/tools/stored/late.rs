@@ -7,8 +7,11 @@ use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use super::{Health, Scripted, Shared, handle_of, rows};
-use crate::app::assert_mentions;
+use super::{Scripted, handle_of, rows};
+use crate::{
+    app::assert_mentions,
+    shared_store::{Health, SharedStore},
+};
 
 async fn wait(seconds: u64) {
     sleep(Duration::from_secs(seconds)).await;
@@ -81,7 +84,7 @@ async fn a_body_that_the_deadline_cuts_in_two_is_collected_whole() {
 
 #[tokio::test(start_paused = true)]
 async fn the_outcome_waits_out_a_short_outage_and_no_handle_is_given_during_one() {
-    let store = Shared::default();
+    let store = SharedStore::default();
     let server = Scripted::with(|builder| builder.store(store.clone())).await;
     server.answer("done");
     let handle = server.time_out("change_slowly").await;

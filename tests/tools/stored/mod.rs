@@ -8,22 +8,17 @@ mod shown;
 mod store;
 
 use std::{
-    collections::HashMap,
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicUsize, Ordering::Relaxed},
-    },
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
 use axum::{
-    body::Bytes,
     extract::State,
     http::header::CONTENT_TYPE,
     response::{IntoResponse, Response},
 };
 use serde_json::{Value, json};
-use sezzlee::{Router, ServerBuilder, Store, StoreError, routing::post};
+use sezzlee::{Router, ServerBuilder, routing::post};
 
 use crate::app::{App, builder};
 
@@ -127,59 +122,4 @@ fn handle_of(answer: &Value) -> String {
 
 fn rows(count: usize) -> Value {
     (0..count).map(|id| json!({ "id": id, "name": format!("row {id}") })).collect()
-}
-
-/// A store that several servers can share, and that a test can look into and break.
-#[derive(Clone, Default)]
-struct Shared {
-    entries: Arc<Mutex<HashMap<String, Bytes>>>,
-    health: Arc<Mutex<Health>>,
-    requests: Arc<AtomicUsize>,
-    bytes_given: Arc<AtomicUsize>,
-}
-
-#[derive(Clone, Copy, Default)]
-enum Health {
-    #[default]
-    Up,
-    Down,
-    Hanging,
-    Panicking,
-}
-
-impl Shared {
-    fn set(&self, health: Health) {
-        *self.health.lock().unwrap() = health;
-    }
-
-    async fn enter(&self) -> Result<(), StoreError> {
-        self.requests.fetch_add(1, Relaxed);
-        let health = *self.health.lock().unwrap();
-        match health {
-            Health::Up => Ok(()),
-            Health::Down => Err(StoreError::Unavailable("password=hunter2".into())),
-            Health::Hanging => std::future::pending().await,
-            Health::Panicking => panic!("a bug"),
-        }
-    }
-}
-
-impl Store for Shared {
-    async fn put(&self, key: &str, value: Bytes, _: Duration) -> Result<(), StoreError> {
-        self.enter().await?;
-        self.entries.lock().unwrap().insert(key.to_owned(), value);
-        Ok(())
-    }
-
-    async fn get(&self, key: &str) -> Result<Option<Bytes>, StoreError> {
-        self.enter().await?;
-        let value = self.entries.lock().unwrap().get(key).cloned();
-        self.bytes_given.fetch_add(value.as_ref().map_or(0, Bytes::len), Relaxed);
-        Ok(value)
-    }
-
-    async fn take(&self, key: &str) -> Result<Option<Bytes>, StoreError> {
-        self.enter().await?;
-        Ok(self.entries.lock().unwrap().remove(key))
-    }
 }

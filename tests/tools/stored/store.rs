@@ -10,11 +10,14 @@ use std::{
 
 use axum::routing::post;
 use serde_json::{Value, json};
-use sezzlee::{Caller, Limits, Listing, ToolSpec};
+use sezzlee::{Caller, Limits, Listing, Store, ToolSpec};
 use tokio::time::sleep;
 
-use super::{Health, JSON, Scripted, Shared, TEXT, handle_of, rows};
-use crate::app::{App, assert_mentions, builder};
+use super::{JSON, Scripted, TEXT, handle_of, rows};
+use crate::{
+    app::{App, assert_mentions, builder},
+    shared_store::{Health, SharedStore},
+};
 
 impl Scripted {
     fn as_caller(&self, id: &str) -> Self {
@@ -103,7 +106,7 @@ async fn a_full_store_says_so_keeps_its_promises_and_leaves_room_for_others() {
 
 #[tokio::test(start_paused = true)]
 async fn a_store_that_fails_costs_no_plain_call_and_loses_no_word_of_a_write() {
-    let store = Shared::default();
+    let store = SharedStore::default();
     let server = Scripted::with(|builder| builder.store(store.clone())).await;
     let handle = server.store(JSON, rows(5000)).await;
     for health in [Health::Down, Health::Hanging, Health::Panicking] {
@@ -130,7 +133,7 @@ async fn a_store_that_fails_costs_no_plain_call_and_loses_no_word_of_a_write() {
 
 #[tokio::test]
 async fn another_replica_reads_a_handle_unless_it_hides_other_fields() {
-    let store = Shared::default();
+    let store = SharedStore::default();
     let replica = async |spec: fn(ToolSpec) -> ToolSpec| {
         let router =
             axum::Router::new().route("/stored/rows", post(async || axum::Json(rows(5000))));
@@ -150,17 +153,16 @@ async fn records_of_format_one_are_written_and_read_as_saved() {
     let record = |state| {
         format!(r#"{LABEL}{{"tool":"fetch","redaction":"2d06800538d394c2","state":{state}}}"#)
     };
-    let store = Shared::default();
+    let store = SharedStore::default();
     let server = Scripted::with(|builder| builder.store(store.clone())).await.as_caller("ann");
 
     let text = "x".repeat(40_000);
     let handle = handle_of(&server.notice("fetch", TEXT, &text).await);
-    let written = store.entries.lock().unwrap().clone();
     assert_eq!(
-        written[&format!("sezzlee:result:{handle}")],
-        record(r#"{"ready":{"form":"text","bytes":40000,"head":null}}"#)
+        store.values(&format!("sezzlee:result:{handle}")),
+        [record(r#"{"ready":{"form":"text","bytes":40000,"head":null}}"#)]
     );
-    assert!(written[&format!("sezzlee:body:{handle}")] == format!("{LABEL}{text}"));
+    assert!(store.values(&format!("sezzlee:body:{handle}")) == [format!("{LABEL}{text}")]);
 
     let ready = record(r#"{"ready":{"form":"json","bytes":3,"head":{"status":201,"etag":"v1"}}}"#);
     let saved = [
@@ -172,10 +174,10 @@ async fn records_of_format_one_are_written_and_read_as_saved() {
     ];
     for (index, (record, pointer, expected)) in saved.into_iter().enumerate() {
         let handle = format!("{index:032}");
-        store.entries.lock().unwrap().extend([
-            (format!("sezzlee:result:{handle}"), record.into()),
-            (format!("sezzlee:body:{handle}"), format!("{LABEL}[7]").into()),
-        ]);
+        for (kind, saved) in [("result", record), ("body", format!("{LABEL}[7]"))] {
+            let key = format!("sezzlee:{kind}:{handle}");
+            store.put(&key, saved.into(), Duration::from_secs(60)).await.unwrap();
+        }
         assert_eq!(server.read(&handle, Value::Null).await.pointer(pointer), Some(&expected));
     }
 }
