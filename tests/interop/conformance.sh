@@ -31,9 +31,14 @@ scenarios() {
     done
 }
 
-scenarios 2026-07-28 $(scored 2026-07-28) http-header-validation http-custom-header-server-validation \
-    json-schema-2020-12 $(listed '- tasks-' | grep -v status-notifications) # That one checks nothing.
-scenarios 2025-11-25 $(scored 2025-11-25) json-schema-2020-12
-# Its lifecycle scenario is for a server that keeps sessions.
-scenarios 2025-06-18 $(listed 2025-06-18 | grep -v session-lifecycle)
+# grep fails if a list is empty, and an assignment passes that on, where an argument would not.
+stateless=$(scored 2026-07-28 | grep .)
+tasks=$(listed '- tasks-' | grep -v status-notifications) # That one checks nothing.
+handshake=$(scored 2025-11-25 | grep .)
+older=$(listed 2025-06-18 | grep -v session-lifecycle) # That one is for a server that keeps sessions.
+
+scenarios 2026-07-28 $stateless $tasks http-header-validation http-custom-header-server-validation \
+    json-schema-2020-12
+scenarios 2025-11-25 $handshake json-schema-2020-12
+scenarios 2025-06-18 $older
 run_node conformance.mjs "$SCRATCH/results"

@@ -55,7 +55,7 @@ expect "the README's program answers" \
 
 unpack_debian redis-server redis-tools
 redis=$(free_port)
-start redis "$redis" redis-server --bind 127.0.0.1 --port "$redis" --save '' --dir "$SCRATCH"
+start_redis "$redis"
 
 mkdir "$SCRATCH/tickets"
 cp "$ROOT/Cargo.lock" "$SCRATCH/tickets"

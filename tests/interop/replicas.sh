@@ -31,10 +31,7 @@ psql -Xq "postgres://postgres@$postgres/postgres" \
     -c 'CREATE ROLE demo LOGIN' -c 'CREATE DATABASE orders OWNER demo'
 
 redis=$(free_port)
-start_redis() {
-    start redis "$redis" redis-server --bind 127.0.0.1 --port "$redis" --save '' --dir "$SCRATCH"
-}
-start_redis
+start_redis "$redis"
 export REDIS_URL=redis://127.0.0.1:$redis
 
 # They start together, so that they race to set up the empty database.
@@ -60,7 +57,7 @@ redis-cli -p "$redis" config set maxmemory 1 >/dev/null
 stored full
 stop redis
 stored down
-start_redis
+start_redis "$redis"
 stored back
 
 run_node approvals.mjs "http://127.0.0.1:"{"$proxy","$first","$second"}
@@ -79,7 +76,8 @@ stored orphaned
 third=$(free_port)
 start third "$third" env DATABASE_URL="postgres://demo@$postgres/orders" "$BIN/demo"
 disown "${PIDS[third]}"
-run_node tasks.mjs "http://127.0.0.1:"{"$third","$second"} "${PIDS[third]}"
+run_node tasks.mjs "http://127.0.0.1:"{"$third","$second"} "${PIDS[third]}" \
+    "postgres://postgres@$postgres/orders"
 
 # PostgreSQL waits for its clients before it stops.
 stop second

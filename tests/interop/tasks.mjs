@@ -1,9 +1,10 @@
 // A task that one replica runs is read and cancelled on another, and fails when its replica dies.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 
 import { ALICE, until } from "./clients.mjs";
 
-const [runner, other, runnerPid] = process.argv.slice(2);
+const [runner, other, runnerPid, database] = process.argv.slice(2);
 
 async function request(base, method, params) {
   const _meta = {
@@ -31,6 +32,10 @@ async function ending(disturb) {
 }
 
 assert.equal((await ending(() => {})).result.structuredContent.result[0].sku, "GRINDER-3");
+
+// With these shelves the task takes over a minute, so it cannot end before it is disturbed.
+const shelves = "INSERT INTO stock SELECT 'SHELF-' || n, 'Shelf', 1 FROM generate_series(1, 100) n";
+execFileSync("psql", ["-Xq", database, "-c", shelves]);
 assert.equal((await ending((taskId) => request(other, "tasks/cancel", { taskId }))).status, "cancelled");
 console.log("ok  a task is read and cancelled on another replica");
 

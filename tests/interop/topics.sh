@@ -66,6 +66,12 @@ expect "handbook: a prompt" \
 expect "asking: two questions and a result" "$("$BIN/asking" | grep -v '^Tool\|^-\|^$' | paste -sd '|')" \
     'Archive "apollo"?|How long should it be kept?|apollo is archived for 30 days.'
 
+serve large_results
+notice=$(curl -fsS "$url/mcp" --json '{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "list_posts"}}' |
+    jq -r '.result.content[0].text')
+expect "large_results: the first page, by the notice's handle" \
+    "$(call "$url/mcp" read_result "handle=$(jq -r .handle <<<"$notice")" | jq -c '[.total, .body[0].number]')" "[1000,0]"
+
 serve audit
 reindex() {
     jq -n --argjson shards "$1" '{jsonrpc: "2.0", id: 1, method: "tools/call",

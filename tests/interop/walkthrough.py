@@ -57,6 +57,8 @@ def main():
     ports = {"3000": PORT, "3001": OTHER_PORT}
     page = re.sub(r"\b300[01]\b", lambda port: ports[port[0]], Path(PAGE).read_text())
     page = page.replace('git = "<URL of this repository>"', SOURCE)
+    marks = [block[1] for block in BLOCK.finditer(page) if block[1]]
+    assert "run" in marks and len(marks) == len(re.findall(r"<!-- (?:file|run)", page)), "a mark was not read"
     blocks, functions = BLOCK.finditer(page), ""
     for block in blocks:
         mark, language, text = block.groups()

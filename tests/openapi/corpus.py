@@ -83,7 +83,7 @@ def main():
     for result in faults:
         print(f"fault: status {result.status}, {result.mib:.0f} MiB, {result.path}")
     print(f"{len(faults)} crashed, hung or took over {MAX_MIB} MiB")
-    raise SystemExit(1 if faults else 0)
+    raise SystemExit(1 if faults or not counts["built"] else 0)
 
 
 if __name__ == "__main__":

@@ -159,6 +159,7 @@ def main():
     right, total = verdicts["right"], verdicts.total()
     print(f"{right} of {total} operations are right ({right / max(total, 1):.2%}): {dict(verdicts)}")
     print(f"{judge.compared} requests were compared")
+    raise SystemExit(0 if total and right == total else 1)
 
 
 if __name__ == "__main__":

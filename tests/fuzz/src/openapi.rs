@@ -30,7 +30,7 @@ pub async fn check_document(bytes: &[u8]) {
     for listed in client.list().await.expect("the list is unreadable") {
         assert_portable(&listed["inputSchema"]);
         let Some(tool) = server.catalog().tool(listed["name"].as_str().unwrap()) else { continue };
-        for text in ["a", "../é &?#%2F\r\n"] {
+        for text in ["a", "..", "../é &?#%2F\r\n"] {
             let arguments = sample(&listed["inputSchema"], text);
             let result = client.call(tool.name(), arguments).await.expect("the call has no result");
             // The upstream never fails, so this would be a contained panic.
@@ -46,6 +46,12 @@ pub async fn check_document(bytes: &[u8]) {
 fn assert_stays_on(route: &str, uri: &Uri) {
     assert!(uri.authority().is_none() && uri.path().starts_with('/'), "{uri}");
     assert!(uri.path().matches('/').count() <= route.matches('/').count(), "{uri} left {route}");
+    assert!(dot_segments(uri.path()) <= dot_segments(route), "{uri} climbs out of {route}");
+}
+
+fn dot_segments(path: &str) -> usize {
+    let path = path.to_ascii_lowercase().replace("%2e", ".");
+    path.split('/').filter(|segment| matches!(*segment, "." | "..")).count()
 }
 
 /// A value with every property of a published schema, and `text` for each free string.

@@ -5,7 +5,7 @@ mod costly;
 mod described;
 mod faulty;
 mod peer;
-mod stored;
+mod replaying;
 
 use std::{path::Path, time::Duration};
 
@@ -35,8 +35,8 @@ pub enum Kind {
     /// It holds the tools of the data folder, or 4,000 generated ones.
     Searching,
     Faulty,
-    /// It sends stored answers, and so shows what the transport alone costs.
-    Stored,
+    /// It replays answers, and so shows what the transport alone costs.
+    Replaying,
     /// Its tools are operations of an OpenAPI document.
     Described,
     /// These two pass requests on to a server of the kind `Axum`.
@@ -63,7 +63,7 @@ pub const REDIS_URL: &str = "REDIS_URL";
 enum Served {
     Plain(axum::Router),
     Tools(ServerBuilder),
-    Stored(ServerBuilder),
+    Replaying(ServerBuilder),
 }
 
 pub async fn serve(kind: Kind, folder: Option<&Path>) -> Result<(), BoxError> {
@@ -100,7 +100,7 @@ pub async fn serve(kind: Kind, folder: Option<&Path>) -> Result<(), BoxError> {
             rlimit::Resource::AS.set(MEMORY_CAP, MEMORY_CAP)?;
             Served::Tools(faulty::builder())
         }
-        Kind::Stored => Served::Stored(generated(1000)),
+        Kind::Replaying => Served::Replaying(generated(1000)),
         Kind::Described => Served::Tools(described::in_process()),
         Kind::Gateway => Served::Tools(described::gateway(upstream()?)),
         Kind::Proxy => Served::Plain(described::proxy(upstream()?)),
@@ -125,8 +125,8 @@ pub async fn serve(kind: Kind, folder: Option<&Path>) -> Result<(), BoxError> {
         Served::Tools(builder) => {
             drop(tokio::spawn(axum::serve(listener, builder.build().await?).into_future()))
         }
-        Served::Stored(builder) => {
-            let service = tower::make::Shared::new(stored::service(builder.build().await?));
+        Served::Replaying(builder) => {
+            let service = tower::make::Shared::new(replaying::service(builder.build().await?));
             drop(tokio::spawn(axum::serve(listener, service).into_future()))
         }
         Served::Plain(router) => {

@@ -1,6 +1,7 @@
 //! The inputs that cost the most, each from a caller of its own, and REST requests beside them.
 
 use std::{
+    collections::BTreeSet,
     net::SocketAddr,
     time::{Duration, Instant},
 };
@@ -23,23 +24,26 @@ struct Volley {
     name: &'static str,
     request: Vec<u8>,
     connections: usize,
-    expected: Expected,
+    /// Without one, the client reads nothing, and hangs up after a while.
+    expected: Option<Expected>,
 }
 
 enum Expected {
     /// This error, within the limit of a result.
     Error(&'static str),
     Result(Value),
-    /// The client reads nothing, and hangs up after a while.
-    Unread,
 }
 
 fn volleys() -> Vec<Volley> {
-    let volley = |name, request: Vec<u8>, connections, expected| Volley {
+    let unread = |name, request: Vec<u8>, connections| Volley {
         name,
         request: as_caller(name, &request),
         connections,
-        expected,
+        expected: None,
+    };
+    let volley = |name, request, connections, expected| Volley {
+        expected: Some(expected),
+        ..unread(name, request, connections)
     };
     let failing = |tool, connections, code| {
         volley(tool, call(tool, &json!({})), connections, Expected::Error(code))
@@ -58,60 +62,86 @@ fn volleys() -> Vec<Volley> {
         ),
         failing("huge_json", 4, "response_too_large"),
         failing("flood", 32, "response_too_large"),
-        volley("batches", post("/mcp", "", &batch), 32, Expected::Unread),
-        volley("endless", call("endless", &json!({})), 1100, Expected::Unread),
+        unread("batches", post("/mcp", "", &batch), 32),
+        unread("endless", call("endless", &json!({})), 1100),
         failing("many_errors", 2, "validation_failed"),
         failing("far_away", 2, "redirected"),
         failing("error_page", 2, "not_found"),
     ]
 }
 
-/// Sends each volley at least once. Gives how many requests were served, and how many were refused
-/// for want of room.
+/// What became of a request.
+#[derive(PartialEq)]
+enum Fate {
+    /// Its answer was read, and is right.
+    Served,
+    /// The server had no room.
+    Refused,
+    Unread,
+}
+
+#[derive(Default)]
+pub struct Counts {
+    pub served: usize,
+    pub refused: usize,
+    pub unread: usize,
+}
+
+/// Sends each volley at least once. One that is only ever refused shows nothing, so it is an error.
 pub async fn send_volleys(
     address: SocketAddr,
     is_running: impl Fn() -> bool,
-) -> Result<(usize, usize), BoxError> {
+) -> Result<Counts, BoxError> {
     let volleys = volleys();
-    let (mut served, mut refused) = (0, 0);
+    let mut only_refused: BTreeSet<_> = volleys.iter().map(|volley| volley.name).collect();
+    let mut counts = Counts::default();
     loop {
         for volley in &volleys {
             let sending = try_join_all((0..volley.connections).map(|_| send(address, volley)));
-            let were_served = async { timeout(PATIENCE, sending).await? }.await;
-            let were_served = were_served.map_err(|error| format!("{}: {error}", volley.name))?;
-            let count = were_served.iter().filter(|was_served| **was_served).count();
-            (served, refused) = (served + count, refused + volley.connections - count);
+            let fates = async { timeout(PATIENCE, sending).await? }.await;
+            for fate in fates.map_err(|error| format!("{}: {error}", volley.name))? {
+                match fate {
+                    Fate::Served => counts.served += 1,
+                    Fate::Refused => counts.refused += 1,
+                    Fate::Unread => counts.unread += 1,
+                }
+                if fate != Fate::Refused {
+                    only_refused.remove(volley.name);
+                }
+            }
         }
         if !is_running() {
-            return Ok((served, refused));
+            break;
         }
     }
+    if !only_refused.is_empty() {
+        return Err(format!("never served: {only_refused:?}").into());
+    }
+    Ok(counts)
 }
 
-/// Gives `false` if the server had no room.
-async fn send(address: SocketAddr, volley: &Volley) -> Result<bool, BoxError> {
+async fn send(address: SocketAddr, volley: &Volley) -> Result<Fate, BoxError> {
     let mut connection = Connection::open(address).await?;
-    if matches!(volley.expected, Expected::Unread) {
+    let Some(expected) = &volley.expected else {
         connection.send(&volley.request).await?;
         sleep(Duration::from_secs(2)).await;
-        return Ok(true);
-    }
+        return Ok(Fate::Unread);
+    };
     let (status, body) = connection.try_exchange(&volley.request).await?;
     let answer = first_text(&serde_json::from_slice(body)?);
     if status == 503 || answer["error"] == "rate_limited" {
-        return Ok(false);
+        return Ok(Fate::Refused);
     }
-    let is_right = match &volley.expected {
+    let is_right = match expected {
         Expected::Error(code) => answer["error"] == *code,
         Expected::Result(result) => answer == *result,
-        Expected::Unread => true,
     };
     if !is_right || answer.to_string().len() > Limits::default().result_text_bytes {
         return Err(
             format!("a wrong answer of {} bytes: {:.300}", body.len(), answer.to_string()).into()
         );
     }
-    Ok(true)
+    Ok(Fate::Served)
 }
 
 /// Asks a REST route until told to stop. Gives the longest wait.

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use sezzlee::BoxError;
 use tokio::time::{sleep, timeout};
 
+use self::costly::Counts;
 use crate::{
     data::Method,
     http::{Connection, call, first_text},
@@ -66,24 +67,38 @@ pub async fn run(seconds: u64, streams: usize) -> Result<(), BoxError> {
     };
     let probing = costly::probe_rest(server.address, || is_sending.get());
     let listening = async { Ok(listening.await?) };
-    let (calls, notices, (), (served, refused), longest_wait) =
+    let (calls, notices, (), Counts { served, refused, unread }, longest_wait) =
         tokio::try_join!(calling, listening, watching, sending, probing)?;
     let notices: u64 = notices.into_iter().sum::<Result<_, _>>()?;
     try_join_all(stalled.iter_mut().map(|listener| listener.await_text("list_changed"))).await?;
 
-    sleep(Duration::from_secs(1)).await;
-    let steps = ask(&mut Connection::open(server.address).await?, "steps", &json!({})).await?;
-    expect(steps[0] == steps[1], &steps)?;
+    let writes = timeout(Duration::from_secs(15), finished_writes(server.address)).await;
+    let writes = writes.map_err(|_| "an abandoned write did not finish")??;
     println!(
-        "{} calls, no wrong answer; {notices} change notices on {streams} streams; all {} abandoned writes finished",
-        calls.iter().sum::<u64>(),
-        steps[0]
+        "{} calls, no wrong answer; {notices} change notices on {streams} streams; all {writes} abandoned writes finished",
+        calls.iter().sum::<u64>()
     );
     println!(
-        "{served} costly requests served and {refused} refused; REST waited {longest_wait:.0?} at most; a peak of {:.0} MiB",
+        "{served} costly requests served, {refused} refused and {unread} left unread; REST waited {longest_wait:.0?} at most; a peak of {:.0} MiB",
         server.peak_mib()?
     );
     Ok(())
+}
+
+/// Waits until every write that began has ended, and gives their number.
+async fn finished_writes(address: SocketAddr) -> Result<u64, BoxError> {
+    let mut connection = Connection::open(address).await?;
+    loop {
+        let steps = ask(&mut connection, "steps", &json!({})).await?;
+        let [begun, ended]: [u64; 2] = serde_json::from_value(steps)?;
+        if begun == 0 {
+            return Err("no write was begun".into());
+        }
+        if begun == ended {
+            return Ok(ended);
+        }
+        sleep(Duration::from_millis(100)).await;
+    }
 }
 
 async fn mixed_calls(

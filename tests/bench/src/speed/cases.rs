@@ -1,16 +1,17 @@
-//! What is timed, and what each answer must be.
+//! The cases of plain tools: against rmcp, in each form of call, and with large payloads.
 
 use std::path::Path;
 
 use serde_json::{Value, json};
 use sezzlee::BoxError;
 
+use super::case::{Case, at, case, in_both_forms, in_text};
 use crate::{
     data::{self, Method},
     http::{call, first_text, json_rpc, mcp, post},
     servers::Kind::{
-        self, Axum, Guarded, Guarded1000, Rmcp, Rmcp1000, Searching, Sezzlee, Sezzlee1000,
-        Sezzlee10000, Stored,
+        Axum, Guarded, Guarded1000, Replaying, Rmcp, Rmcp1000, Searching, Sezzlee, Sezzlee1000,
+        Sezzlee10000,
     },
     work::{NewOrder, REPORT, Rows},
 };
@@ -19,58 +20,8 @@ pub const SMALL: &str = "small call: sezzlee";
 pub const RESULT: &str = "100 KB result: sezzlee";
 pub const ARGUMENTS: &str = "100 KB arguments: sezzlee";
 
-type Check = Box<dyn Fn(&Value) -> bool>;
-type FollowUp = Box<dyn Fn(&Value) -> Vec<u8>>;
-
-pub struct Case {
-    pub name: &'static str,
-    /// The case whose CPU time this one's is divided by.
-    pub against: &'static str,
-    pub server: Kind,
-    pub requests: Vec<Vec<u8>>,
-    /// A second request, made from the first answer. Both are timed as one, and its answer is checked.
-    pub follow_up: Option<FollowUp>,
-    pub is_right: Check,
-    /// Whether each answer has a random id, so that only its length repeats.
-    pub has_fresh_ids: bool,
-}
-
-pub fn case(
-    name: &'static str,
-    against: &'static str,
-    server: Kind,
-    request: Vec<u8>,
-    is_right: Check,
-) -> Case {
-    Case {
-        name,
-        against,
-        server,
-        requests: vec![request],
-        follow_up: None,
-        is_right,
-        has_fresh_ids: false,
-    }
-}
-
-pub fn at(pointer: &'static str, expected: &Value) -> Check {
-    let expected = expected.clone();
-    Box::new(move |answer| answer.pointer(pointer) == Some(&expected))
-}
-
-pub fn in_text(pointer: &'static str, expected: &Value) -> Check {
-    let check = at(pointer, expected);
-    Box::new(move |answer| check(&first_text(answer)))
-}
-
-/// Both as text and as structured content.
-pub fn in_both_forms(expected: &Value) -> Check {
-    let (text, structured) = (in_text("", expected), at("/result/structuredContent", expected));
-    Box::new(move |answer| text(answer) && structured(answer))
-}
-
 pub fn all(folder: Option<&Path>) -> Result<Vec<Case>, BoxError> {
-    Ok([against_rmcp(), small_calls(), searches(folder)?, other_features(), super::features::all()]
+    Ok([against_rmcp(), small_calls(), searches(folder)?, large_payloads(), super::features::all()]
         .into_iter()
         .flatten()
         .collect())
@@ -80,14 +31,19 @@ fn against_rmcp() -> Vec<Case> {
     let (order, rows) = (NewOrder::sample(3), Rows::of_size(100_000));
     let works = [
         (
-            ["small call: axum", SMALL, "small call: rmcp", "small call: stored answer"],
+            ["small call: axum", SMALL, "small call: rmcp", "small call: replayed answer"],
             "/orders",
             "place_order",
             json!(order),
             json!(order.place()),
         ),
         (
-            ["100 KB result: axum", RESULT, "100 KB result: rmcp", "100 KB result: stored answer"],
+            [
+                "100 KB result: axum",
+                RESULT,
+                "100 KB result: rmcp",
+                "100 KB result: replayed answer",
+            ],
             "/report",
             "report",
             json!({}),
@@ -98,7 +54,7 @@ fn against_rmcp() -> Vec<Case> {
                 "100 KB arguments: axum",
                 ARGUMENTS,
                 "100 KB arguments: rmcp",
-                "100 KB arguments: stored answer",
+                "100 KB arguments: replayed answer",
             ],
             "/import",
             "import",
@@ -107,7 +63,7 @@ fn against_rmcp() -> Vec<Case> {
         ),
     ];
     let mut cases = Vec::new();
-    for ([axum, sezzlee, rmcp, stored], path, tool, arguments, result) in works {
+    for ([axum, sezzlee, rmcp, replayed], path, tool, arguments, result) in works {
         cases.push(case(axum, "", Axum, post(path, "", &arguments), at("", &result)));
         if sezzlee == SMALL {
             cases.push(case(
@@ -120,7 +76,13 @@ fn against_rmcp() -> Vec<Case> {
         }
         cases.push(case(sezzlee, axum, Sezzlee, call(tool, &arguments), in_both_forms(&result)));
         cases.push(case(rmcp, sezzlee, Rmcp, call(tool, &arguments), in_both_forms(&result)));
-        cases.push(case(stored, sezzlee, Stored, call(tool, &arguments), in_both_forms(&result)));
+        cases.push(case(
+            replayed,
+            sezzlee,
+            Replaying,
+            call(tool, &arguments),
+            in_both_forms(&result),
+        ));
     }
     for (name, bytes) in
         [("1 MB arguments: sezzlee", 1_000_000), ("4 MB arguments: sezzlee", 4_000_000)]
@@ -138,7 +100,7 @@ fn against_rmcp() -> Vec<Case> {
     for (name, against, server) in [
         (list, "", Sezzlee1000),
         ("list 1,000: rmcp", list, Rmcp1000),
-        ("list 1,000: stored answer", list, Stored),
+        ("list 1,000: replayed answer", list, Replaying),
         ("list 1,000: with a filter", list, Guarded1000),
     ] {
         let has_all = |answer: &Value| {
@@ -240,8 +202,7 @@ fn searches(folder: Option<&Path>) -> Result<Vec<Case>, BoxError> {
     ])
 }
 
-fn other_features() -> Vec<Case> {
-    let (result, arguments) = (RESULT, ARGUMENTS);
+fn large_payloads() -> Vec<Case> {
     let (report, rows) = (json!(*REPORT), Rows::of_size(100_000));
     let (mut unnamed, mut unpriced) = (json!(rows), report.clone());
     for (table, field) in [(&mut unnamed, "name"), (&mut unpriced, "price")] {
@@ -259,42 +220,42 @@ fn other_features() -> Vec<Case> {
     vec![
         case(
             "100 KB result: invoke_tool",
-            result,
+            RESULT,
             Sezzlee,
             call("invoke_tool", &json!({ "name": "report" })),
             in_text("/body", &report),
         ),
         case(
             "100 KB result: select",
-            result,
+            RESULT,
             Sezzlee,
             call("invoke_tool", &select),
             in_text("/body/0", &report["rows"][0]),
         ),
         case(
             "100 KB result: hide_output",
-            result,
+            RESULT,
             Sezzlee,
             call("report_redacted", &json!({})),
             in_both_forms(&unpriced),
         ),
         case(
             "100 KB arguments: invoke_tool",
-            arguments,
+            ARGUMENTS,
             Sezzlee,
             call("invoke_tool", &json!({ "name": "import", "arguments": rows })),
             in_text("/body", &json!(rows.import())),
         ),
         case(
             "100 KB arguments: fill",
-            arguments,
+            ARGUMENTS,
             Sezzlee,
             call("import_filled", &unnamed),
             in_both_forms(&json!(rows.import())),
         ),
         case(
             "100 KB arguments: refused",
-            arguments,
+            ARGUMENTS,
             Sezzlee,
             call("import", &one_bad_row),
             in_text("/fields/0/name", &json!("rows[400].quantity")),

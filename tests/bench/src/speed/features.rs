@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::cases::{ARGUMENTS, Case, RESULT, SMALL, at, case, in_both_forms, in_text};
+use super::{
+    case::{Case, at, case, in_both_forms, in_text},
+    cases::{ARGUMENTS, RESULT, SMALL},
+};
 use crate::{
     data::Method,
     http::{call, first_text, mcp, post},
@@ -19,7 +22,7 @@ pub fn all() -> Vec<Case> {
     [
         tickets(),
         from_a_document(),
-        stored(),
+        stored_results(),
         spread(),
         resources(),
         approvals(),
@@ -91,7 +94,7 @@ fn from_a_document() -> Vec<Case> {
 }
 
 /// A result beyond its limit is stored, and then ten of its rows are read.
-fn stored() -> Vec<Case> {
+fn stored_results() -> Vec<Case> {
     let read = |notice: &Value| {
         let select = json!({ "pointer": "/rows", "offset": 400, "limit": 10 });
         call("read_result", &json!({ "handle": first_text(notice)["handle"], "select": select }))

@@ -1,5 +1,6 @@
 //! Server CPU time, throughput, latency and memory, with the cases interleaved in rounds.
 
+mod case;
 mod cases;
 mod features;
 mod stdio;
@@ -13,7 +14,7 @@ use std::{
 use futures_util::future::try_join_all;
 use sezzlee::BoxError;
 
-use self::cases::Case;
+use self::case::Case;
 use crate::{
     http::Connection,
     process::{ServerProcess, pin_to_core},

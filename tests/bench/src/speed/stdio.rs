@@ -8,7 +8,7 @@ use std::{
 use serde_json::{Value, json};
 use sezzlee::BoxError;
 
-use super::{CONNECTIONS, Sample, cases::Case};
+use super::{CONNECTIONS, Sample, case::Case};
 use crate::{http::json_rpc, process::ServerProcess};
 
 pub fn initialize(server: &mut ServerProcess) -> Result<(), BoxError> {
