@@ -3,29 +3,12 @@
 use a2a::{JsonRpcResponse, Message, Part, PartContent, Role, SendMessageResponse, error_code};
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
-use sezzlee::A2a;
 
-use crate::{app::App, wire::*};
-
-pub fn shop() -> A2a {
-    A2a::new("shop", "Sells things.")
-}
-
-fn envelope(method: &str, params: Value) -> Value {
-    json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params })
-}
-
-pub fn rpc(site: &Site, method: &str, params: Value) -> RequestBuilder {
-    site.post("/a2a", envelope(method, params)).header(a2a::SVC_PARAM_VERSION, a2a::VERSION)
-}
-
-fn params(skill: &str, parts: Vec<Part>) -> Value {
-    json!({ "message": Message::new(Role::User, parts), "metadata": { "skill": skill } })
-}
-
-pub fn send(site: &Site, skill: &str, arguments: Value) -> RequestBuilder {
-    rpc(site, "SendMessage", params(skill, vec![Part::data(arguments)]))
-}
+use crate::{
+    a2a_client::{agent, envelope, params, rpc, send},
+    app::App,
+    wire::*,
+};
 
 async fn response(request: RequestBuilder) -> JsonRpcResponse {
     serde_json::from_value(request.answer().await.json).unwrap()
@@ -49,7 +32,7 @@ async fn json_text_bytes_and_nothing_each_get_their_kind_of_part() {
     let app = App::new();
     app.open_gate();
     app.add_member("echo", json!({ "type": "object", "additionalProperties": true }));
-    let site = serve(app.open().a2a(shop())).await;
+    let site = serve(app.open().a2a(agent())).await;
     let empty = "The call succeeded (status 200) and returned no content.";
     for (skill, arguments, expected) in [
         ("echo", json!({ "a": [1] }), PartContent::Data(json!({ "a": [1] }))),
@@ -73,7 +56,7 @@ async fn no_number_is_rounded_in_either_direction() {
         "echo",
         json!({ "type": "object", "properties": { "n": { "type": "number" } } }),
     );
-    let site = serve(app.open().a2a(shop())).await;
+    let site = serve(app.open().a2a(agent())).await;
     let number = "0.12345678901234567890123456789";
     let request = envelope("SendMessage", params("echo", vec![Part::data(json!({ "n": "N" }))]));
     let request =
@@ -83,7 +66,7 @@ async fn no_number_is_rounded_in_either_direction() {
 
 #[tokio::test]
 async fn arguments_come_from_the_first_data_part_or_else_from_json_in_text() {
-    let site = serve(App::new().open().a2a(shop())).await;
+    let site = serve(App::new().open().a2a(agent())).await;
     let (text, data) = (Part::text, |name: &str| Part::data(json!({ "name": name })));
     for parts in [
         vec![text(r#"{"name":"no"}"#), data("you"), data("no")],
@@ -106,17 +89,17 @@ async fn arguments_come_from_the_first_data_part_or_else_from_json_in_text() {
 #[tokio::test]
 async fn the_skill_may_go_unnamed_only_where_one_is_visible() {
     let unnamed = json!({ "message": Message::new(Role::User, vec![Part::data(json!({}))]) });
-    let builder = App::new().open().a2a(shop());
+    let builder = App::new().open().a2a(agent());
     let one =
         serve(builder.visibility(|tool, _, _| ["audit", "pretty"].contains(&tool.name()))).await;
     assert_eq!(reply(rpc(&one, "SendMessage", unnamed.clone())).await.text(), Some("audited"));
-    let many = serve(App::new().open().a2a(shop())).await;
+    let many = serve(App::new().open().a2a(agent())).await;
     assert_eq!(code(rpc(&many, "SendMessage", unnamed)).await, error_code::INVALID_PARAMS);
 }
 
 #[tokio::test]
 async fn a_reply_stays_in_the_context_and_has_an_id_of_its_own() {
-    let site = serve(App::new().open().a2a(shop())).await;
+    let site = serve(App::new().open().a2a(agent())).await;
     let first = reply(send(&site, "audit", json!({}))).await;
     let mut next = params("audit", vec![Part::data(json!({}))]);
     next["message"]["contextId"] = first.context_id.clone().unwrap().into();
@@ -127,7 +110,7 @@ async fn a_reply_stays_in_the_context_and_has_an_id_of_its_own() {
 
 #[tokio::test]
 async fn a_hidden_skill_and_a_tool_that_is_no_skill_answer_as_unknown_ones() {
-    let site = serve(App::new().guarded().a2a(shop())).await;
+    let site = serve(App::new().guarded().a2a(agent())).await;
     let ask = |skill| send(&site, skill, json!({})).bearer_auth("token-user").answer();
     let unknown = ask("nothing").await;
     assert_eq!(unknown.error(), (200, -32602));
@@ -141,7 +124,7 @@ async fn access_forwarding_and_the_hook_are_those_of_mcp() {
     let app = App::new();
     let noting = app.clone();
     let site =
-        serve(app.guarded().a2a(shop()).on_call(move |call| noting.note(call.outcome))).await;
+        serve(app.guarded().a2a(agent()).on_call(move |call| noting.note(call.outcome))).await;
     let inspect = || send(&site, "inspect", json!({}));
     assert_eq!(inspect().answer().await.status, 401);
     let foreign = inspect().bearer_auth("token-user").header("origin", "https://other.example");
@@ -156,7 +139,7 @@ async fn access_forwarding_and_the_hook_are_those_of_mcp() {
 
 #[tokio::test]
 async fn a_failed_call_is_an_error_that_says_whose_fault_it_is() {
-    let site = serve(App::new().open().a2a(shop())).await;
+    let site = serve(App::new().open().a2a(agent())).await;
     let invalid = response(send(&site, "refuse", json!({ "status": "x" }))).await.error.unwrap();
     let details = invalid.data.unwrap();
     assert_eq!(
@@ -176,7 +159,7 @@ async fn a_failed_call_is_an_error_that_says_whose_fault_it_is() {
 
 #[tokio::test]
 async fn only_version_1_0_is_spoken_and_no_version_means_0_3() {
-    let site = serve(App::new().open().a2a(shop())).await;
+    let site = serve(App::new().open().a2a(agent())).await;
     let request = |path| {
         site.post(path, envelope("SendMessage", params("audit", vec![Part::data(json!({}))])))
     };
@@ -197,7 +180,7 @@ async fn only_version_1_0_is_spoken_and_no_version_means_0_3() {
 #[tokio::test]
 async fn what_is_not_offered_gets_the_specifications_own_codes() {
     let app = App::new();
-    let site = serve(app.open().a2a(shop())).await;
+    let site = serve(app.open().a2a(agent())).await;
     let write = || params("transfer", vec![Part::data(json!({}))]);
     let (mut in_task, mut with_push) = (write(), write());
     in_task["message"]["taskId"] = "t".into();
@@ -225,7 +208,7 @@ async fn what_is_not_offered_gets_the_specifications_own_codes() {
 
 #[tokio::test]
 async fn a_message_without_a_readable_id_is_answered_with_a_null_one() {
-    let site = serve(App::new().open().a2a(shop())).await;
+    let site = serve(App::new().open().a2a(agent())).await;
     for (request, expected) in [
         (site.post("/a2a", "{broken"), (200, -32700)),
         (site.post("/a2a", "[]"), (200, -32600)),
@@ -239,7 +222,7 @@ async fn a_message_without_a_readable_id_is_answered_with_a_null_one() {
 
 #[tokio::test]
 async fn the_list_of_tasks_is_empty() {
-    let site = serve(App::new().open().a2a(shop())).await;
+    let site = serve(App::new().open().a2a(agent())).await;
     let answer = rpc(&site, "ListTasks", json!({ "pageSize": 10 })).answer().await;
     let expected = json!({ "tasks": [], "nextPageToken": "", "pageSize": 10, "totalSize": 0 });
     assert_eq!(answer.result(), &expected);
@@ -250,7 +233,7 @@ async fn the_list_of_tasks_is_empty() {
 
 #[tokio::test]
 async fn a_method_is_not_held_to_the_parameters_of_another() {
-    let site = serve(App::new().open().a2a(shop())).await;
+    let site = serve(App::new().open().a2a(agent())).await;
     let odd = || json!({ "message": 5 });
     assert_eq!(code(rpc(&site, "Dance", odd())).await, error_code::METHOD_NOT_FOUND);
     assert_eq!(code(rpc(&site, "GetTask", odd())).await, error_code::TASK_NOT_FOUND);
@@ -269,7 +252,7 @@ async fn a_result_may_have_256_kib_unless_the_limit_is_changed() {
         let router =
             sezzlee::Router::new().route("/filler/{length}", sezzlee::routing::get(filler));
         let site =
-            serve(App::new().builder(router).allow_anonymous().limits(limits).a2a(shop())).await;
+            serve(App::new().builder(router).allow_anonymous().limits(limits).a2a(agent())).await;
         reply(send(&site, "filler", json!({ "length": most }))).await;
         let error =
             send(&site, "filler", json!({ "length": most + 1 })).answer().await.json.to_string();

@@ -14,13 +14,14 @@ use std::{
 use serde_json::json;
 use sezzlee::{Caller, Limits, Listing, ResourceMetadata};
 
-use crate::{app::App, wire::*};
+use crate::{
+    app::App,
+    oauth::{RESOURCE, WELL_KNOWN, metadata, pointer},
+    wire::*,
+};
 
-const POINTER: &str =
-    r#"resource_metadata="https://shop.example/.well-known/oauth-protected-resource/mcp""#;
-
-fn metadata() -> ResourceMetadata {
-    ResourceMetadata::new("https://shop.example/mcp", "https://login.example").scopes(["read"])
+fn metadata_with_scope() -> ResourceMetadata {
+    metadata(RESOURCE).scopes(["read"])
 }
 
 #[tokio::test]
@@ -47,7 +48,7 @@ async fn every_kind_of_request_without_a_caller_gets_401_and_rest_does_not() {
 #[tokio::test]
 async fn a_token_that_expires_between_two_calls_gets_401_with_a_challenge() {
     let is_fresh = AtomicBool::new(true);
-    let builder = App::new().guarded().resource_metadata(metadata());
+    let builder = App::new().guarded().resource_metadata(metadata_with_scope());
     let builder = builder.authenticate(move |_| {
         ready(Ok(is_fresh.swap(false, SeqCst).then(|| Caller::new("user"))))
     });
@@ -55,14 +56,18 @@ async fn a_token_that_expires_between_two_calls_gets_401_with_a_challenge() {
     assert_eq!(site.greet().bearer_auth("t").answer().await.text(), "Hello, you!");
 
     let answer = site.greet().bearer_auth("t").answer().await;
-    let challenge =
-        format!(r#"Bearer realm="agents", error="invalid_token", scope="read", {POINTER}"#);
+    let challenge = format!(
+        r#"Bearer realm="agents", error="invalid_token", scope="read", {}"#,
+        pointer("/mcp")
+    );
     assert_eq!((answer.status, answer.header("www-authenticate")), (401, Some(&*challenge)));
 }
 
 #[tokio::test]
 async fn an_oauth_server_that_allows_the_anonymous_still_refuses_a_bad_token() {
-    let site = serve(App::new().guarded().allow_anonymous().resource_metadata(metadata())).await;
+    let site =
+        serve(App::new().guarded().allow_anonymous().resource_metadata(metadata_with_scope()))
+            .await;
     assert_eq!(site.greet().answer().await.status, 200);
     assert_eq!(site.greet().bearer_auth("token-user").answer().await.status, 200);
     assert_eq!(site.greet().bearer_auth("expired").answer().await.status, 401);
@@ -133,9 +138,9 @@ async fn only_a_list_that_anyone_may_see_is_public_to_caches() {
 
 #[tokio::test]
 async fn the_resource_metadata_is_public_at_both_paths() {
-    let site = serve(App::new().guarded().resource_metadata(metadata())).await;
+    let site = serve(App::new().guarded().resource_metadata(metadata_with_scope())).await;
     for suffix in ["", "/mcp"] {
-        let request = site.get(&format!("/.well-known/oauth-protected-resource{suffix}"));
+        let request = site.get(&format!("{WELL_KNOWN}{suffix}"));
         let answer = request.header("origin", "https://any.example").answer().await;
         let expected = json!({
             "resource": "https://shop.example/mcp",
@@ -151,8 +156,10 @@ async fn the_resource_metadata_is_public_at_both_paths() {
 #[tokio::test]
 async fn a_handlers_challenge_is_passed_on_and_points_to_the_metadata() {
     let site =
-        serve(App::new().open().resource_metadata(metadata()).listing(Listing::Search)).await;
-    let challenge = format!(r#"Bearer error="insufficient_scope", scope="write", {POINTER}"#);
+        serve(App::new().open().resource_metadata(metadata_with_scope()).listing(Listing::Search))
+            .await;
+    let challenge =
+        format!(r#"Bearer error="insufficient_scope", scope="write", {}"#, pointer("/mcp"));
     for status in [401, 403] {
         let arguments = json!({ "status": status });
         let indirect =

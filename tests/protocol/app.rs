@@ -1,4 +1,4 @@
-//! The app under test. Its handlers note their steps and wait at a gate, so no test needs a sleep.
+//! The app under test. Its handlers note their steps and wait at a gate that the test opens.
 
 use std::{
     collections::BTreeMap,

@@ -9,10 +9,10 @@ use axum::{
 };
 use futures_util::{FutureExt, StreamExt, stream};
 use serde_json::{Value, json};
-use sezzlee::{A2a, Limits, Router, Server, routing::post};
+use sezzlee::{Limits, Router, Server, routing::post};
 use tower::ServiceExt;
 
-use crate::{app::App, wire::*};
+use crate::{a2a_client::agent, app::App, wire::*};
 
 const KIB: usize = 1024;
 
@@ -52,7 +52,7 @@ fn builder() -> sezzlee::ServerBuilder {
         .route("/store/{kib}", post(store_text))
         .route("/stall/{kib}", post(stall_text))
         .route("/measure", post(measure));
-    App::new().builder(router).allow_anonymous().a2a(A2a::new("shop", "Sells."))
+    App::new().builder(router).allow_anonymous().a2a(agent())
 }
 
 /// It has room for 2 MiB.
@@ -65,12 +65,8 @@ fn small() -> sezzlee::ServerBuilder {
     })
 }
 
-fn call(name: &str, arguments: Value) -> Value {
-    message(HANDSHAKE, "tools/call", json!({ "name": name, "arguments": arguments }))
-}
-
 fn kib(name: &str, kib: usize) -> Value {
-    call(name, json!({ "kib": kib }))
+    call_message(name, json!({ "kib": kib }))
 }
 
 fn request(path: &str, body: impl Into<Body>) -> Request<Body> {
@@ -138,7 +134,7 @@ async fn requests_count_as_they_arrive_and_one_too_many_gets_503() {
     let mut held: Vec<_> = (0..8).map(begin).collect();
     assert!(held.iter_mut().all(|call| call.now_or_never().is_none()));
 
-    let large = call("measure", json!({ "text": "x".repeat(200 * KIB) }));
+    let large = call_message("measure", json!({ "text": "x".repeat(200 * KIB) }));
     let refusal = unread(&server, &large).await;
     assert_eq!((refusal.status().as_u16(), &refusal.headers()["retry-after"]), (503, &1.into()));
     assert_only_small_calls_pass(&server).await;
@@ -187,6 +183,6 @@ async fn the_default_limit_holds_unread_answers_to_128_mib() {
 #[tokio::test]
 async fn a_low_limit_does_not_forbid_what_the_other_limits_allow() {
     let server = builder().limits(Limits { bytes_in_flight: 1, ..Limits::default() });
-    let large = call("measure", json!({ "text": "x".repeat(1024 * KIB) }));
+    let large = call_message("measure", json!({ "text": "x".repeat(1024 * KIB) }));
     assert!(answer(&server.build().await.unwrap(), &large).await.contains("1048576"));
 }

@@ -10,11 +10,7 @@ fn read(site: &Site) -> RequestBuilder {
 }
 
 fn cancel(site: &Site, id: Value) -> RequestBuilder {
-    let params = json!({ "requestId": id });
-    site.post(
-        "/mcp",
-        json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params }),
-    )
+    site.post("/mcp", cancellation(id))
 }
 
 fn from(request: RequestBuilder, user: &str, session: Option<&str>) -> RequestBuilder {

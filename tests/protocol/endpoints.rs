@@ -10,14 +10,15 @@ use axum::{
     routing::{any, get},
 };
 use reqwest::Method;
-use serde_json::{Value, json};
-use sezzlee::{A2a, DiagnosticCode, Embedder, Limits, ResourceMetadata, ServerBuilder};
+use serde_json::json;
+use sezzlee::{DiagnosticCode, Embedder, Limits, ServerBuilder};
 
-use crate::{app::App, wire::*};
-
-fn call(name: &str, arguments: Value) -> Value {
-    message(HANDSHAKE, "tools/call", json!({ "name": name, "arguments": arguments }))
-}
+use crate::{
+    a2a_client::agent,
+    app::App,
+    oauth::{RESOURCE, WELL_KNOWN, metadata},
+    wire::*,
+};
 
 async fn stamp(mut response: Response) -> Response {
     response.headers_mut().insert("x-stamp", HeaderValue::from(1));
@@ -40,7 +41,10 @@ async fn mistakes(builder: ServerBuilder) -> Vec<(DiagnosticCode, String)> {
 #[tokio::test]
 async fn a_trailing_slash_is_served_without_a_redirect() {
     let site = serve(App::new().open()).await;
-    assert_eq!(site.post("/mcp/", call("audit", json!({}))).answer().await.text(), "audited");
+    assert_eq!(
+        site.post("/mcp/", call_message("audit", json!({}))).answer().await.text(),
+        "audited"
+    );
 }
 
 #[tokio::test]
@@ -48,18 +52,19 @@ async fn the_captures_of_the_endpoints_path_do_not_reach_handlers() {
     let builder = App::new().open().path("/t/{tenant}/mcp");
     let site =
         serve(builder.visibility(|_, _, request| request.uri.path().starts_with("/t/a/"))).await;
-    let greet = call("greet", json!({ "name": "you" }));
+    let greet = call_message("greet", json!({ "name": "you" }));
     assert_eq!(site.post("/t/a/mcp", &greet).answer().await.text(), "Hello, you!");
     assert_eq!(site.post("/t/b/mcp", &greet).answer().await.error(), (200, -32602));
     assert_eq!(site.post("/mcp", &greet).answer().await.status, 404);
-    let seen = site.post("/t/a/mcp?x=1", call("inspect", json!({}))).answer().await.text_as_json();
+    let seen =
+        site.post("/t/a/mcp?x=1", call_message("inspect", json!({}))).answer().await.text_as_json();
     assert_eq!(seen["uri"], "/inspect");
 }
 
 #[tokio::test]
 async fn the_endpoint_may_stand_at_the_root() {
     let site = serve(App::new().open().path("/")).await;
-    assert_eq!(site.post("/", call("audit", json!({}))).answer().await.text(), "audited");
+    assert_eq!(site.post("/", call_message("audit", json!({}))).answer().await.text(), "audited");
 }
 
 #[tokio::test]
@@ -69,21 +74,20 @@ async fn the_agent_router_serves_tools_and_no_rest_even_when_nested() {
     tokio::spawn(axum::serve(listener, agents.clone().nest("/v/{version}", agents)).into_future());
     assert_eq!(site.greet().answer().await.text(), "Hello, you!");
     assert_eq!(site.get("/greet/you").answer().await.status, 404);
-    let nested = site.post("/v/2/mcp", call("greet", json!({ "name": "you" })));
+    let nested = site.post("/v/2/mcp", call_message("greet", json!({ "name": "you" })));
     assert_eq!(nested.answer().await.text(), "Hello, you!");
 }
 
 #[tokio::test]
 async fn an_endpoint_layer_wraps_the_agent_endpoints_alone() {
-    let metadata = ResourceMetadata::new("https://shop.example/mcp", "https://login.example");
-    let builder = App::new().open().a2a(A2a::new("shop", "Sells.")).resource_metadata(metadata);
+    let builder = App::new().open().a2a(agent()).resource_metadata(metadata(RESOURCE));
     let site = serve(builder.endpoint_layer(map_response(stamp))).await;
     for (path, is_wrapped) in [
         ("/mcp", true),
         ("/a2a", true),
         ("/audit", false),
         ("/nowhere", false),
-        ("/.well-known/oauth-protected-resource", false),
+        (WELL_KNOWN, false),
     ] {
         assert_eq!(site.get(path).answer().await.header("x-stamp").is_some(), is_wrapped, "{path}");
     }
@@ -132,7 +136,7 @@ async fn a_route_that_collides_with_an_agent_endpoint_fails_the_build() {
         (app.router().nest_service("/t", handler()), "/t/{tenant}/mcp"),
         (app.router(), "/a2a"),
     ] {
-        let builder = app.builder(router).allow_anonymous().a2a(A2a::new("shop", "Sells."));
+        let builder = app.builder(router).allow_anonymous().a2a(agent());
         assert_eq!(mistakes(builder.path(path)).await[0].0, DiagnosticCode::RouteAmbiguous);
     }
 }
@@ -140,8 +144,6 @@ async fn a_route_that_collides_with_an_agent_endpoint_fails_the_build() {
 #[tokio::test]
 async fn each_invalid_setting_fails_the_build_and_is_named() {
     let open = || App::new().open();
-    let metadata = |resource| ResourceMetadata::new(resource, "https://login.example");
-    let a2a = || A2a::new("shop", "Sells.");
     for (setting, builder) in [
         ("path", open().path("mcp")),
         ("path", open().path("/{*rest}")),
@@ -160,8 +162,8 @@ async fn each_invalid_setting_fails_the_build_and_is_named() {
         ),
         ("limits", open().limits(Limits { caller_share_percent: 0, ..Limits::default() })),
         ("embedder", open().embedder(Unused)),
-        ("a2a", open().a2a(a2a().public_url("/a2a"))),
-        ("a2a", open().a2a(a2a().api_key_header("two words"))),
+        ("a2a", open().a2a(agent().public_url("/a2a"))),
+        ("a2a", open().a2a(agent().api_key_header("two words"))),
     ] {
         assert_eq!(mistakes(builder).await, [(DiagnosticCode::InvalidSetting, setting.to_owned())]);
     }

@@ -4,17 +4,17 @@ use std::time::Duration;
 
 use axum::{body::Body, http::Request};
 use serde_json::json;
-use sezzlee::{A2a, Limits};
+use sezzlee::Limits;
 use tokio::{io::AsyncWriteExt, net::TcpStream};
 use tower::ServiceExt;
 
-use crate::{app::App, wire::*};
+use crate::{a2a_client::agent, app::App, wire::*};
 
 const MEGABYTE: usize = 1 << 20;
 const ENDPOINTS: [&str; 2] = ["/mcp", "/a2a"];
 
 async fn limited(limits: Limits) -> Site {
-    serve(App::new().open().a2a(A2a::new("shop", "Sells.")).limits(limits)).await
+    serve(App::new().open().a2a(agent()).limits(limits)).await
 }
 
 /// Sends `piece` up to `times` times. Gives the response, and how many the server let through.

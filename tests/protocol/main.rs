@@ -1,7 +1,9 @@
 //! What a client sees of the protocols and transports, mostly over loopback sockets.
 
+mod a2a_client;
 mod app;
 mod log;
+mod pipe;
 #[path = "../shared_store.rs"]
 mod shared_store;
 mod wire;

@@ -12,17 +12,19 @@ use axum::{
 };
 use reqwest::Method;
 use serde_json::json;
-use sezzlee::{A2a, DiagnosticCode, ResourceMetadata, ServerBuilder};
+use sezzlee::{DiagnosticCode, ResourceMetadata, ServerBuilder};
 
-use crate::{app::App, wire::*};
+use crate::{a2a_client::agent, app::App, wire::*};
 
-const WELL_KNOWN: &str = "/.well-known/oauth-protected-resource";
+pub const RESOURCE: &str = "https://shop.example/mcp";
+pub const WELL_KNOWN: &str = "/.well-known/oauth-protected-resource";
 
 pub fn metadata(resource: &str) -> ResourceMetadata {
     ResourceMetadata::new(resource, "https://login.example")
 }
 
-fn pointer(path: &str) -> String {
+/// The parameter by which a challenge names the metadata of the endpoint at `path`.
+pub fn pointer(path: &str) -> String {
     format!(r#"resource_metadata="https://shop.example{WELL_KNOWN}{path}""#)
 }
 
@@ -45,7 +47,7 @@ async fn a_layers_401_without_a_bearer_challenge_gets_the_servers_own() {
     let own = format!(r#"Bearer realm="agents", error="invalid_token", {}"#, pointer("/mcp"));
     for challenges in [&[][..], &[r#"Basic realm="a, Bearer b""#], &["Bearerish"]] {
         let builder = denying(StatusCode::UNAUTHORIZED, challenges);
-        let site = serve(builder.resource_metadata(metadata("https://shop.example/mcp"))).await;
+        let site = serve(builder.resource_metadata(metadata(RESOURCE))).await;
         let answer = site.greet().bearer_auth("stale").answer().await;
         assert_eq!((answer.status, answer.header("www-authenticate")), (401, Some(&*own)));
     }
@@ -56,7 +58,7 @@ async fn a_denial_on_which_no_client_can_act_stays_the_tools_error() {
     let with_oauth = denying(StatusCode::FORBIDDEN, &[]);
     for (builder, code) in [
         (denying(StatusCode::UNAUTHORIZED, &[]), "unauthenticated"),
-        (with_oauth.resource_metadata(metadata("https://shop.example/mcp")), "forbidden"),
+        (with_oauth.resource_metadata(metadata(RESOURCE)), "forbidden"),
     ] {
         let answer = serve(builder).await.greet().answer().await;
         assert_eq!((answer.status, &answer.text_as_json()["error"]), (200, &json!(code)));
@@ -75,7 +77,7 @@ async fn the_bearer_challenge_is_found_among_others() {
         ],
     ] {
         let builder = denying(StatusCode::UNAUTHORIZED, challenges);
-        let site = serve(builder.resource_metadata(metadata("https://shop.example/mcp"))).await;
+        let site = serve(builder.resource_metadata(metadata(RESOURCE))).await;
         let answer = site.greet().answer().await;
         assert_eq!((answer.status, answer.header("www-authenticate")), (401, Some(&*expected)));
     }
@@ -103,7 +105,7 @@ async fn each_tenant_is_sent_to_the_metadata_of_its_own_url() {
 
 #[tokio::test]
 async fn a_tenants_name_cannot_add_to_a_challenge() {
-    let builder = App::new().guarded().resource_metadata(metadata("https://shop.example/mcp"));
+    let builder = App::new().guarded().resource_metadata(metadata(RESOURCE));
     let site = serve(builder.path("/t/{tenant}/mcp")).await;
     let socket = site.begin_post(r#"/t/a",scope="all/mcp"#, "content-length: 0\r\n").await;
     let response = read_all(socket).await;
@@ -112,11 +114,10 @@ async fn a_tenants_name_cannot_add_to_a_challenge() {
 
 #[tokio::test]
 async fn the_a2a_endpoint_is_a_resource_of_its_own() {
-    let shop = || A2a::new("shop", "Sells.");
     for (resource, a2a, path) in [
-        ("https://shop.example/mcp", shop(), "/a2a"),
-        ("https://shop.example/edge/mcp", shop(), "/edge/a2a"),
-        ("https://shop.example/mcp", shop().public_url("https://shop.example/agent"), "/agent"),
+        ("https://shop.example/mcp", agent(), "/a2a"),
+        ("https://shop.example/edge/mcp", agent(), "/edge/a2a"),
+        ("https://shop.example/mcp", agent().public_url("https://shop.example/agent"), "/agent"),
     ] {
         let site = serve(App::new().guarded().resource_metadata(metadata(resource)).a2a(a2a)).await;
         let refusal = site.post("/a2a", "{}").answer().await;
@@ -136,8 +137,7 @@ async fn captures_in_a_resource_must_be_those_of_the_endpoints_path() {
 
 #[tokio::test]
 async fn any_page_gets_its_preflight_for_the_metadata() {
-    let site =
-        serve(App::new().guarded().resource_metadata(metadata("https://shop.example/mcp"))).await;
+    let site = serve(App::new().guarded().resource_metadata(metadata(RESOURCE))).await;
     let preflight = site.http(Method::OPTIONS, WELL_KNOWN).header("origin", "https://any.example");
     let answer = preflight.header("access-control-request-method", "GET").answer().await;
     assert_eq!(answer.status, 200);

@@ -2,7 +2,11 @@
 
 use reqwest::Method;
 
-use crate::{app::App, wire::*};
+use crate::{
+    a2a_client::{CARD, agent},
+    app::App,
+    wire::*,
+};
 
 const PAGE: &str = "https://app.example";
 
@@ -65,8 +69,8 @@ async fn rest_routes_get_neither_the_check_nor_cors() {
 
 #[tokio::test]
 async fn a2a_keeps_pages_out_as_mcp_does() {
-    let site = serve(App::new().open().a2a(crate::a2a_messages::shop())).await;
-    for request in [site.post("/a2a", "{}"), site.get(crate::a2a_card::CARD)] {
+    let site = serve(App::new().open().a2a(agent())).await;
+    for request in [site.post("/a2a", "{}"), site.get(CARD)] {
         assert_eq!(request.header("origin", "https://other.example").answer().await.status, 403);
     }
     let form = site.http(Method::POST, "/a2a").header("content-type", "text/plain").body("{}");

@@ -28,7 +28,7 @@ async fn axum_serves_a_router_and_a_method_router_directly() {
     let addresses = [one.local_addr().unwrap(), another.local_addr().unwrap()];
     tokio::spawn(axum::serve(one, Router::new().route("/", page())).into_future());
     tokio::spawn(axum::serve(another, page()).into_future());
-    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+    let client = http_client();
     for address in addresses {
         assert_eq!(client.get(format!("http://{address}")).answer().await.body, "a page");
     }

@@ -24,7 +24,7 @@ pub fn lifecycles() -> [ClientLifecycleMode; 2] {
 
 fn transport(site: &Site) -> StreamableHttpClientTransport<reqwest::Client> {
     StreamableHttpClientTransport::with_client(
-        reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap(),
+        http_client(),
         StreamableHttpClientTransportConfig::with_uri(site.url("/mcp")),
     )
 }

@@ -1,70 +1,14 @@
 //! The same server over a pair of byte streams.
 
-use std::io;
-
-use axum::http::{HeaderValue, header::AUTHORIZATION};
 use rmcp::{ClientServiceExt, model::CallToolRequestParams};
 use serde_json::{Value, json};
-use sezzlee::{Caller, Limits, Server, ServerBuilder};
-use tokio::{
-    io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream},
-    sync::oneshot,
-    task::JoinHandle,
-};
+use sezzlee::Limits;
+use tokio::{io::AsyncWriteExt, sync::oneshot};
 
-use crate::{app::App, revisions::lifecycles, wire::*};
-
-pub struct Pipe {
-    pub server: Server,
-    stream: BufReader<DuplexStream>,
-    serving: JoinHandle<io::Result<()>>,
-}
-
-impl Pipe {
-    pub async fn to(builder: ServerBuilder) -> Self {
-        let server = builder.build().await.unwrap();
-        let (ours, theirs) = tokio::io::duplex(1 << 16);
-        let (input, output) = tokio::io::split(theirs);
-        let stdio = server.stdio(Caller::new("desktop"));
-        let stdio = stdio.header(AUTHORIZATION, HeaderValue::from_static("Bearer local"));
-        Self {
-            server,
-            stream: BufReader::new(ours),
-            serving: tokio::spawn(stdio.serve_on(input, output)),
-        }
-    }
-
-    pub async fn send(&mut self, line: impl std::fmt::Display) {
-        soon(self.stream.write_all(format!("{line}\n").as_bytes())).await.unwrap();
-    }
-
-    pub async fn receive(&mut self) -> Value {
-        let mut line = String::new();
-        soon(self.stream.read_line(&mut line)).await.unwrap();
-        serde_json::from_str(&line).unwrap()
-    }
-
-    /// Everything that was sent before has been read once this returns.
-    async fn ping(&mut self) {
-        self.send(json!({ "jsonrpc": "2.0", "id": "ping", "method": "ping" })).await;
-        assert_eq!(self.receive().await["id"], "ping");
-    }
-
-    /// Ends the input, and gives the messages that were still to come.
-    pub async fn close(mut self) -> Vec<Value> {
-        self.stream.shutdown().await.unwrap();
-        let rest = read_all(self.stream).await;
-        soon(self.serving).await.unwrap().unwrap();
-        rest.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-    }
-}
+use crate::{app::App, pipe::Pipe, revisions::lifecycles, wire::*};
 
 fn call(name: &str) -> Value {
     message(STATELESS, "tools/call", json!({ "name": name }))
-}
-
-fn cancellation() -> Value {
-    json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": 1 } })
 }
 
 fn subscription() -> Value {
@@ -103,7 +47,7 @@ async fn a_pretty_printed_result_stays_on_one_line() {
 
 #[tokio::test]
 async fn a_cancelled_read_stops_and_is_not_answered() {
-    for notice in [cancellation(), json!([cancellation()])] {
+    for notice in [cancellation(1), json!([cancellation(1)])] {
         let app = App::new();
         let mut pipe = Pipe::to(app.open()).await;
         pipe.send(call("long_read")).await;
@@ -120,7 +64,7 @@ async fn a_cancelled_write_finishes_before_serving_ends_and_is_not_answered() {
     let mut pipe = Pipe::to(app.open()).await;
     pipe.send(call("transfer")).await;
     app.reached("debited").await;
-    pipe.send(cancellation()).await;
+    pipe.send(cancellation(1)).await;
     pipe.ping().await;
     app.open_gate();
     assert!(pipe.close().await.is_empty());
@@ -166,7 +110,7 @@ async fn change_notices_come_in_both_generations() {
         1
     );
 
-    pipe.send(cancellation()).await;
+    pipe.send(cancellation(1)).await;
     pipe.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })).await;
     pipe.ping().await;
     pipe.server.catalog().reload().await.unwrap();
@@ -237,7 +181,7 @@ async fn a_request_of_a_batch_can_be_cancelled_before_its_turn() {
     let mut pipe = Pipe::to(app.open()).await;
     let call = |id, name| json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": { "name": name } });
     pipe.send(json!([call(2, "long_read"), call(1, "transfer")])).await;
-    pipe.send(cancellation()).await;
+    pipe.send(cancellation(1)).await;
     pipe.ping().await;
     app.open_gate();
     assert_eq!(pipe.receive().await.as_array().unwrap().len(), 1);

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use sezzlee::{Caller, Router, ServerBuilder, routing::get, testing::Client};
 use tokio::time::timeout;
 
-use crate::{app::App, shared_store::SharedStore, stdio::Pipe, wire::*};
+use crate::{app::App, pipe::Pipe, shared_store::SharedStore, wire::*};
 
 /// A diary, which only its owner can read, and nobody once diaries are burnt.
 #[sezzlee::resource("diaries://{owner}/{page}")]

@@ -301,7 +301,7 @@ async fn a_shutdown_stops_long_reads_and_tells_writes() {
 
 #[tokio::test]
 async fn stdio_ends_with_its_input_though_a_task_is_reading() {
-    let mut pipe = crate::stdio::Pipe::to(builder(&App::new())).await;
+    let mut pipe = crate::pipe::Pipe::to(builder(&App::new())).await;
     let tasks = json!({ "extensions": { "io.modelcontextprotocol/tasks": {} } });
     let meta = json!({ "io.modelcontextprotocol/clientCapabilities": tasks });
     let call = json!({ "name": "reading_job", "arguments": script("plain"), "_meta": meta });

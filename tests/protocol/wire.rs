@@ -1,4 +1,4 @@
-//! A server on a loopback port, and a client that adds nothing to what a test sends.
+//! A server on a loopback port, and a client with which a test can send any request.
 
 use std::{net::SocketAddr, time::Duration};
 
@@ -23,6 +23,12 @@ pub async fn listener() -> TcpListener {
     TcpListener::bind("127.0.0.1:0").await.unwrap()
 }
 
+/// It uses no proxy, loads no root certificates and follows no redirect.
+pub fn http_client() -> reqwest::Client {
+    let builder = reqwest::Client::builder().no_proxy().tls_certs_only([]);
+    builder.redirect(reqwest::redirect::Policy::none()).build().unwrap()
+}
+
 /// Serves until the test's runtime ends.
 pub async fn serve(builder: ServerBuilder) -> Site {
     let (site, listener) = Site::new(builder).await;
@@ -43,6 +49,16 @@ pub fn message(revision: &str, method: &str, mut params: Value) -> Value {
     json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params })
 }
 
+/// A call in the handshake revision, which demands no MCP header beside it.
+pub fn call_message(name: &str, arguments: Value) -> Value {
+    message(HANDSHAKE, "tools/call", json!({ "name": name, "arguments": arguments }))
+}
+
+pub fn cancellation(request_id: impl Into<Value>) -> Value {
+    let params = json!({ "requestId": request_id.into() });
+    json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params })
+}
+
 pub struct Site {
     pub server: Server,
     pub address: SocketAddr,
@@ -53,14 +69,10 @@ impl Site {
     /// For a test that serves the listener in a way of its own.
     pub async fn new(builder: ServerBuilder) -> (Self, TcpListener) {
         let listener = listener().await;
-        let client = reqwest::Client::builder()
-            .no_proxy()
-            .tls_certs_only([])
-            .redirect(reqwest::redirect::Policy::none());
         let site = Self {
             server: builder.build().await.unwrap(),
             address: listener.local_addr().unwrap(),
-            client: client.build().unwrap(),
+            client: http_client(),
         };
         (site, listener)
     }
@@ -112,7 +124,7 @@ impl Site {
         self.mcp(STATELESS, "tools/list", json!({}))
     }
 
-    /// The id of a new session of a client that declares these capabilities.
+    /// The id of a new session of ann's, whose client declares these capabilities.
     pub async fn session(&self, capabilities: Value) -> String {
         let hello = json!({ "protocolVersion": HANDSHAKE, "capabilities": capabilities });
         let answer =

@@ -4,7 +4,11 @@ use serde_json::json;
 use sezzlee::Listing;
 
 use super::shop::{Shop, call_at};
-use crate::{a2a_card::CARD, a2a_messages, oauth::metadata, wire::*};
+use crate::{
+    a2a_client::{CARD, agent, send},
+    oauth::{RESOURCE, metadata, pointer},
+    wire::*,
+};
 
 async fn list(site: &Site, query: &str) -> Answer {
     site.post(&format!("/mcp?{query}"), message(HANDSHAKE, "tools/list", json!({}))).answer().await
@@ -120,22 +124,22 @@ async fn a_url_cannot_raise_the_servers_limit() {
 
 #[tokio::test]
 async fn a_narrowed_url_is_the_same_resource_and_asks_for_fewer_scopes() {
-    let builder = Shop::default().guarded().resource_metadata(metadata("https://shop.example/mcp"));
+    let builder = Shop::default().guarded().resource_metadata(metadata(RESOURCE));
     let answer = list(&serve(builder).await, "tags=orders").await;
-    let expected = format!(r#"Bearer realm="agents", scope="read", {}"#, super::POINTER);
+    let expected = format!(r#"Bearer realm="agents", scope="read", {}"#, pointer("/mcp"));
     assert_eq!(answer.header("www-authenticate"), Some(&*expected));
 }
 
 #[tokio::test]
 async fn a_narrowed_agent_card_leads_to_an_endpoint_that_is_as_narrow() {
     let shop = Shop::default();
-    let site = serve(shop.trusting().a2a(a2a_messages::shop())).await;
+    let site = serve(shop.trusting().a2a(agent())).await;
     let card = site.get(&format!("{CARD}?readOnly=1&tags=orders&key=secret")).answer().await.json;
     assert_eq!(card["skills"].as_array().unwrap().len(), 1);
     let url = card["supportedInterfaces"][0]["url"].as_str().unwrap();
     assert_eq!(url, site.url("/a2a?read_only=true&tags=orders"));
 
-    let (client, request) = a2a_messages::send(&site, "refund", json!({})).build_split();
+    let (client, request) = send(&site, "refund", json!({})).build_split();
     let mut request = request.unwrap();
     *request.url_mut() = url.parse().unwrap();
     let answer = reqwest::RequestBuilder::from_parts(client, request).answer().await;

@@ -9,7 +9,10 @@ use sezzlee::{
 };
 
 use super::shop::Shop;
-use crate::{a2a_messages, wire::*};
+use crate::{
+    a2a_client::{agent, send},
+    wire::*,
+};
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -33,7 +36,7 @@ async fn a_caller_beyond_the_limit_is_told_the_wait_and_others_go_on() {
 #[tokio::test]
 async fn searches_invocations_batches_and_a2a_count_once_each_and_lists_not_at_all() {
     let shop = Shop::default();
-    let builder = shop.trusting().listing(Listing::Search).a2a(a2a_messages::shop());
+    let builder = shop.trusting().listing(Listing::Search).a2a(agent());
     let site = serve(builder.rate_limit(4, HOUR)).await;
     site.list().answer().await;
     site.call("search_tools", json!({ "query": "shop" })).answer().await;
@@ -42,7 +45,7 @@ async fn searches_invocations_batches_and_a2a_count_once_each_and_lists_not_at_a
     site.post("/mcp", json!([call, call, call])).answer().await;
     assert_eq!(shop.refunds(), 3);
 
-    let over_a2a = a2a_messages::send(&site, "refund", json!({})).answer().await;
+    let over_a2a = send(&site, "refund", json!({})).answer().await;
     assert!(over_a2a.header("retry-after").is_some() && shop.refunds() == 3);
     let search = site.call("search_tools", json!({ "query": "shop" })).answer().await;
     assert_eq!(search.text_as_json()["error"], "rate_limited");

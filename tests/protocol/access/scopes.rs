@@ -1,33 +1,29 @@
 //! A tool's scopes hold on every path, and tell a client what to ask for.
 
-use std::{
-    future::ready,
-    sync::{Arc, Mutex},
-};
+use std::future::ready;
 
 use serde_json::{Value, json};
-use sezzlee::{BoxError, Caller, DiagnosticCode, Listing, Member, ServerBuilder};
+use sezzlee::{Caller, DiagnosticCode, Listing, Member, ServerBuilder};
 use tokio::io::AsyncWriteExt;
 
-use super::{POINTER, shop::Shop};
-use crate::{a2a_card::CARD, a2a_messages, app::App, oauth::metadata, wire::*};
-
-const METADATA: &str = "/.well-known/oauth-protected-resource/mcp";
+use super::shop::Shop;
+use crate::{
+    a2a_client::{CARD, agent, send},
+    app::App,
+    oauth::{RESOURCE, WELL_KNOWN, metadata, pointer},
+    wire::*,
+};
 
 fn with_metadata(builder: ServerBuilder) -> ServerBuilder {
-    builder.resource_metadata(metadata("https://shop.example/mcp"))
+    builder.resource_metadata(metadata(RESOURCE))
 }
 
 fn step_up(scopes: &str) -> String {
-    format!(r#"Bearer error="insufficient_scope", scope="{scopes}", {POINTER}"#)
+    format!(r#"Bearer error="insufficient_scope", scope="{scopes}", {}"#, pointer("/mcp"))
 }
 
-/// The app, with a family whose members the test sets.
-fn with_members(members: &Arc<Mutex<Vec<Member>>>) -> ServerBuilder {
-    let members = Arc::clone(members);
-    sezzlee::Server::builder(App::new().router())
-        .allow_unrouted_tools()
-        .family_source("methods", move || ready(Ok::<_, BoxError>(members.lock().unwrap().clone())))
+async fn supported_scopes(site: &Site) -> Value {
+    site.get(&format!("{WELL_KNOWN}/mcp")).answer().await.json["scopes_supported"].take()
 }
 
 fn reader(name: &str, scope: &str) -> Member {
@@ -88,7 +84,7 @@ async fn an_anonymous_caller_is_asked_to_sign_in_for_that_tool_alone() {
     let site = serve(with_metadata(Shop::default().guarded()).allow_anonymous()).await;
     assert_eq!(site.call("who", json!({})).answer().await.status, 200);
     let answer = site.call("refund", json!({})).answer().await;
-    let expected = format!(r#"Bearer realm="agents", scope="write pay", {POINTER}"#);
+    let expected = format!(r#"Bearer realm="agents", scope="write pay", {}"#, pointer("/mcp"));
     assert_eq!((answer.status, answer.header("www-authenticate")), (401, Some(&*expected)));
 }
 
@@ -126,10 +122,9 @@ async fn a_batch_is_challenged_only_if_none_of_it_ran() {
 #[tokio::test]
 async fn a2a_demands_scopes_and_names_the_first_on_its_card() {
     let shop = Shop::default();
-    let site = serve(with_metadata(shop.guarded()).a2a(a2a_messages::shop())).await;
-    let refund = |scope: &str| {
-        a2a_messages::send(&site, "refund", json!({})).bearer_auth(json!({ "scope": scope }))
-    };
+    let site = serve(with_metadata(shop.guarded()).a2a(agent())).await;
+    let refund =
+        |scope: &str| send(&site, "refund", json!({})).bearer_auth(json!({ "scope": scope }));
     let answer = refund("read").answer().await;
     let expected = step_up("read write pay").replace("/mcp", "/a2a");
     assert_eq!((answer.status, answer.header("www-authenticate")), (403, Some(&*expected)));
@@ -172,7 +167,7 @@ async fn a_stored_result_needs_the_scopes_of_its_tool() {
 #[tokio::test]
 async fn at_first_a_client_asks_only_for_what_the_visible_reads_take() {
     let guarded = || with_metadata(Shop::default().guarded());
-    let chosen = metadata("https://shop.example/mcp").scopes(["write"]);
+    let chosen = metadata(RESOURCE).scopes(["write"]);
     for (builder, scopes) in [
         (guarded(), &["books", "read"][..]),
         (
@@ -182,22 +177,24 @@ async fn at_first_a_client_asks_only_for_what_the_visible_reads_take() {
         (guarded().resource_metadata(chosen), &["write"]),
     ] {
         let site = serve(builder).await;
-        let expected = format!(r#"Bearer realm="agents", scope="{}", {POINTER}"#, scopes.join(" "));
+        let expected =
+            format!(r#"Bearer realm="agents", scope="{}", {}"#, scopes.join(" "), pointer("/mcp"));
         assert_eq!(site.list().answer().await.header("www-authenticate"), Some(&*expected));
-        assert_eq!(site.get(METADATA).answer().await.json["scopes_supported"], json!(scopes));
+        assert_eq!(supported_scopes(&site).await, json!(scopes));
     }
 }
 
 #[tokio::test]
 async fn the_metadata_and_the_guard_follow_a_reload() {
-    let members = Arc::new(Mutex::new(vec![reader("report", "old")]));
+    let app = App::new();
+    app.set_members([reader("report", "old")]);
     let caller = Caller::new("ada").with_scopes(["old"]);
-    let builder = with_members(&members).authenticate(move |_| ready(Ok(Some(caller.clone()))));
+    let builder = app.builder(app.router()).authenticate(move |_| ready(Ok(Some(caller.clone()))));
     let site = serve(with_metadata(builder)).await;
     for (scope, status) in [("old", 200), ("new", 403)] {
-        *members.lock().unwrap() = vec![reader("report", scope)];
+        app.set_members([reader("report", scope)]);
         site.server.catalog().reload().await.unwrap();
-        assert_eq!(site.get(METADATA).answer().await.json["scopes_supported"], json!([scope]));
+        assert_eq!(supported_scopes(&site).await, json!([scope]));
         assert_eq!(site.call("report", json!({})).answer().await.status, status);
     }
 }
@@ -207,8 +204,9 @@ async fn without_authentication_a_tool_with_scopes_fails_the_build_and_a_member_
     let error = Shop::default().builder().allow_anonymous().build().await.unwrap_err();
     assert_eq!(error.diagnostics()[0].code(), DiagnosticCode::AccessNotConfigured);
 
-    let members = Arc::new(Mutex::new(vec![reader("report", "read")]));
-    let site = serve(with_members(&members).allow_anonymous()).await;
+    let app = App::new();
+    app.set_members([reader("report", "read")]);
+    let site = serve(app.open()).await;
     assert!(crate::log::take().contains("authenticates nobody"));
     let answer = site.call("report", json!({})).answer().await;
     assert_eq!((answer.status, &answer.text_as_json()["error"]), (200, &json!("forbidden")));

@@ -77,6 +77,5 @@ fn caller_of(request: &Parts) -> Option<Caller> {
 
 /// A call to the endpoint at `target`, which may have a query.
 pub fn call_at(site: &Site, target: &str, name: &str, arguments: Value) -> RequestBuilder {
-    let params = json!({ "name": name, "arguments": arguments });
-    site.post(target, message(HANDSHAKE, "tools/call", params))
+    site.post(target, call_message(name, arguments))
 }

@@ -110,12 +110,7 @@ async fn an_approval_does_not_move_to_another_tenants_endpoint() {
     let send = async |path, params| {
         let mut request = site.call_as("ann", params).build().unwrap();
         request.url_mut().set_path(path);
-        RequestBuilder::from_parts(
-            reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap(),
-            request,
-        )
-        .answer()
-        .await
+        RequestBuilder::from_parts(http_client(), request).answer().await
     };
     let asked = send("/north/mcp", asking("refund", order())).await;
     let retry =

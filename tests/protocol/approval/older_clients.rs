@@ -5,7 +5,7 @@ use std::time::Duration;
 use sezzlee::Limits;
 
 use super::*;
-use crate::{shared_store::SharedStore, stdio::Pipe};
+use crate::{pipe::Pipe, shared_store::SharedStore};
 
 fn call() -> Value {
     json!({ "name": "refund", "arguments": order() })
@@ -91,8 +91,7 @@ async fn silence_a_cancellation_and_a_shutdown_each_end_the_wait_without_a_run()
     let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
     let site = serve(builder(&app).shutdown_on(stopped)).await;
     let (events, question) = site.asked(&session).await;
-    let cancel = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": 1 } });
-    site.send_as("ann", &session, cancel).await;
+    site.send_as("ann", &session, cancellation(1)).await;
     assert!(events.rest().await.is_empty());
     site.send_as("ann", &session, response(&question, "accept")).await;
 

@@ -1,11 +1,12 @@
 //! Every way to a tool leads through its question.
 
 use sezzlee::{
-    A2a, Caller, ErrorCode, Listing, Member, ToolSpec,
+    Caller, ErrorCode, Listing, Member, ToolSpec,
     testing::{self, Client},
 };
 
 use super::*;
+use crate::a2a_client::{agent, send};
 
 async fn user(builder: ServerBuilder, answer: testing::Answer) -> Client {
     let server = builder.build().await.unwrap();
@@ -65,13 +66,9 @@ async fn the_invoke_tools_ask_as_a_direct_call_does() {
 #[tokio::test]
 async fn a_batch_and_a2a_have_nobody_to_ask() {
     let app = App::new();
-    let site = serve(builder(&app).a2a(A2a::new("Shop", "Refunds."))).await;
+    let site = serve(builder(&app).a2a(agent())).await;
     let session = site.session(json!({ "elicitation": {} })).await;
-    let batch = json!([message(
-        HANDSHAKE,
-        "tools/call",
-        json!({ "name": "refund", "arguments": order() })
-    )]);
+    let batch = json!([call_message("refund", order())]);
     let answer = site
         .post("/mcp", batch)
         .bearer_auth("token-ann")
@@ -82,18 +79,7 @@ async fn a_batch_and_a2a_have_nobody_to_ask() {
         answer.json[0]["result"]["content"][0]["text"].as_str().unwrap().contains("cannot_ask")
     );
 
-    let said = json!({ "messageId": "1", "role": "ROLE_USER", "parts": [{ "data": order() }] });
-    let send = message(
-        HANDSHAKE,
-        "SendMessage",
-        json!({ "message": said, "metadata": { "skill": "refund" } }),
-    );
-    let answer = site
-        .post("/a2a", send)
-        .header("a2a-version", "1.0")
-        .bearer_auth("token-ann")
-        .answer()
-        .await;
+    let answer = send(&site, "refund", order()).bearer_auth("token-ann").answer().await;
     assert_eq!(answer.json["error"]["data"][0]["reason"], "CANNOT_ASK");
     assert!(app.steps().is_empty());
 }

@@ -19,9 +19,9 @@ use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use serde_json::{Value, json};
 use sezzlee::OAuth;
 
+use super::RESOURCE;
 use crate::{access::shop::Shop, wire::*};
 
-pub const RESOURCE: &str = "https://shop.example/mcp";
 pub const OAUTH_METADATA: &str = "/.well-known/oauth-authorization-server";
 
 pub fn base64(bytes: impl AsRef<[u8]>) -> String {

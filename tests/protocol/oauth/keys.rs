@@ -4,7 +4,7 @@ use futures_util::future::join_all;
 use serde_json::json;
 use sezzlee::OAuth;
 
-use super::issuer::*;
+use super::{RESOURCE, issuer::*};
 use crate::{access::shop::Shop, log, wire::*};
 
 const MINUTE: u64 = 60;

@@ -7,9 +7,9 @@ use axum::http::{HeaderMap, header::AUTHORIZATION};
 use serde_json::json;
 use sezzlee::{DiagnosticCode, OAuth};
 
-use super::{issuer::*, metadata, pointer};
+use super::{RESOURCE, issuer::*, metadata, pointer};
 use crate::{
-    a2a_messages,
+    a2a_client::{agent, send},
     access::shop::{Shop, call_at},
     wire::*,
 };
@@ -171,12 +171,12 @@ async fn one_tenants_token_opens_no_other_endpoint_even_after_it_has_passed() {
     let issuer = Issuer::start().await;
     let oauth = OAuth::new(&issuer.url, "https://shop.example/t/a/mcp");
     let builder = Shop::default().builder().oauth(oauth).path("/t/{tenant}/mcp");
-    let site = serve(builder.a2a(a2a_messages::shop())).await;
+    let site = serve(builder.a2a(agent())).await;
     let token = issuer.token(json!({ "aud": "https://shop.example/t/a/mcp" }));
     for (request, expected) in [
         (call_at(&site, "/t/a/mcp", "who", json!({})), 200),
         (call_at(&site, "/t/b/mcp", "who", json!({})), 401),
-        (a2a_messages::send(&site, "who", json!({})), 401),
+        (send(&site, "who", json!({})), 401),
     ] {
         assert_eq!(request.bearer_auth(&token).answer().await.status, expected);
     }
@@ -185,11 +185,10 @@ async fn one_tenants_token_opens_no_other_endpoint_even_after_it_has_passed() {
 #[tokio::test]
 async fn a2a_takes_a_token_for_its_own_url_or_for_the_resource() {
     let issuer = Issuer::start().await;
-    let site =
-        serve(Shop::default().builder().oauth(issuer.oauth()).a2a(a2a_messages::shop())).await;
+    let site = serve(Shop::default().builder().oauth(issuer.oauth()).a2a(agent())).await;
     let own = issuer.token(json!({ "aud": "https://shop.example/a2a" }));
     for token in [&own, &issuer.token(json!({}))] {
-        let answer = a2a_messages::send(&site, "who", json!({})).bearer_auth(token).answer().await;
+        let answer = send(&site, "who", json!({})).bearer_auth(token).answer().await;
         assert_eq!(answer.result()["message"]["parts"][0]["data"][0], "ada");
     }
     assert_eq!(status(&site, &own).await, 401);
@@ -223,7 +222,7 @@ async fn an_unsafe_or_ambiguous_setting_fails_the_build() {
         (with(good().scopes(["a b"])), "not one scope"),
         (with(good().audience("")), "is empty"),
         (with(good().scope_prefix("a b")), "cannot begin a scope"),
-        (with(good()).a2a(a2a_messages::shop().api_key_header("x-key")), "checks no API key"),
+        (with(good()).a2a(agent().api_key_header("x-key")), "checks no API key"),
         (with(good()).oauth(good()), "given twice"),
         (with(good()).authenticate(async |_| Ok(None)), "takes the place"),
         (with(good()).resource_metadata(metadata(RESOURCE)), "takes the place"),
