@@ -17,6 +17,7 @@ pages! {
     architecture: "docs/architecture.md",
     attributes: "docs/attributes.md",
     clients: "docs/clients.md",
+    compatibility: "docs/compatibility.md",
     deployment: "docs/deployment.md",
     diagnostics: "docs/diagnostics.md",
     existing_app: "docs/existing-app.md",
