@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use axum::extract::Path;
 use serde_json::{Value, json, value::RawValue};
 use sezzlee::{
-    Caller, Listing, Member, Router, Server, ServerBuilder,
+    BuildError, Caller, Listing, Member, Router, Server, ServerBuilder,
     routing::post,
     testing::{Client, ToolResult},
 };
@@ -40,6 +40,14 @@ macro_rules! posts {
 
 pub fn builder(router: impl Into<Router>) -> ServerBuilder {
     Server::builder(router).allow_anonymous().allow_unrouted_tools().listing(Listing::Search)
+}
+
+/// The error of a build that must fail.
+pub async fn build_error(builder: ServerBuilder) -> BuildError {
+    match builder.build().await {
+        Ok(server) => panic!("it builds:\n{}", server.catalog().to_json()),
+        Err(error) => error,
+    }
 }
 
 pub struct App {

@@ -8,7 +8,7 @@ use axum::{
 };
 use serde_json::{Value, json};
 use sezzlee::{
-    Member, Router, SchemaStyle,
+    Limits, Member, Router, SchemaStyle,
     routing::{get, post},
 };
 use uuid::Uuid;
@@ -360,12 +360,14 @@ async fn a_pattern_that_backtracks_is_refused_rather_than_run_for_ever() {
 #[tokio::test]
 async fn each_of_more_members_than_the_cache_holds_keeps_its_own_rules() {
     let only = |n: u32| json!({ "properties": { "a": { "type": "integer", "maximum": n, "minimum": n } } });
-    let app = Table::new((0..1500).map(|n| member_with(&format!("m{n}"), only(n)))).serve().await;
-    for n in (0..1500).chain(0..1500) {
+    let table = Table::new((0..8).map(|n| member_with(&format!("m{n}"), only(n))));
+    let limits = Limits { compiled_tools: 1, ..Limits::default() };
+    let app = App::built(table.builder().limits(limits)).await;
+    for n in (0..8).chain(0..8) {
         let (name, arguments) = (format!("m{n}"), json!({ "a": n }).to_string());
         assert_eq!(app.text(&name, &arguments).await, format!("key-of-{name} {arguments}"));
+        assert!(app.invalid(&name, r#"{"a":8}"#).await[0].starts_with("a: "));
     }
-    assert!(app.invalid("m7", r#"{"a":8}"#).await[0].starts_with("a: "));
 }
 
 #[tokio::test]

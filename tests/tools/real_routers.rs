@@ -7,7 +7,7 @@ use axum::{
 use axum_extra::routing::TypedPath;
 use sezzlee::{Router, ToolSpec, routing::get};
 
-use crate::app::{App, assert_mentions, builder};
+use crate::app::{App, assert_mentions, build_error, builder};
 
 echo!(in_a_service(id: Path<String>));
 
@@ -30,15 +30,12 @@ async fn a_tool_in_a_nested_service_reaches_its_own_handler_and_no_sibling() {
 }
 
 #[tokio::test]
-async fn a_fallback_still_holds_no_tool() {
+async fn a_fallback_holds_no_tool() {
     let router = axum::Router::new()
         .route("/other", axum::routing::get(""))
         .fallback_service(axum::Router::new());
-    let error = builder(router)
-        .tool(ToolSpec::route("GET /fallen", "fallen", "Falls."))
-        .build()
-        .await
-        .unwrap_err();
+    let spec = ToolSpec::route("GET /fallen", "fallen", "Falls.");
+    let error = build_error(builder(router).tool(spec)).await;
     assert_mentions(error, &["tool_not_routed", "a fallback cannot hold a tool"]);
 }
 

@@ -7,9 +7,9 @@ use axum::{
     routing::{delete, get, post},
 };
 use serde_json::{Value, json};
-use sezzlee::{Caller, Limits, ToolSpec, claim};
+use sezzlee::{Caller, ToolSpec, claim};
 
-use crate::app::{App, Table, assert_mentions, builder, member_with};
+use crate::app::{App, Table, assert_mentions, build_error, builder, member_with};
 
 inputs! {
     struct Paging { limit: Option<u8> }
@@ -25,10 +25,6 @@ struct Account {
 
 async fn serve(router: Router, spec: ToolSpec) -> App {
     App::built(builder(router).tool(spec)).await
-}
-
-async fn mistakes(router: Router, spec: ToolSpec) -> String {
-    builder(router).tool(spec).build().await.expect_err("it builds").to_string()
 }
 
 #[tokio::test]
@@ -146,22 +142,9 @@ async fn what_the_compiler_finds_in_an_attribute_the_build_finds_in_a_spec() {
         (spec().family("id", "absent"), "unknown_family_source"),
     ];
     for (spec, expected) in cases {
-        assert_mentions(mistakes(router(), spec).await, &[expected]);
+        assert_mentions(build_error(builder(router()).tool(spec)).await, &[expected]);
     }
 
-    let twice = builder(router()).tool(spec()).tool(spec()).build().await.unwrap_err();
+    let twice = build_error(builder(router()).tool(spec()).tool(spec())).await;
     assert_mentions(twice, &["name_collision", "specs.rs:"]);
-}
-
-#[tokio::test]
-async fn a_tool_that_has_lost_its_compiled_plan_is_checked_as_before() {
-    let schema = |kind| json!({ "type": "object", "properties": { "n": { "type": kind } } });
-    let rows = (0..8).map(|n| member_with(&format!("m{n}"), schema(["integer", "boolean"][n % 2])));
-    let limits = Limits { compiled_tools: 1, ..Limits::default() };
-    let app = App::built(Table::new(rows).builder().limits(limits)).await;
-
-    for n in (0..8).chain(0..8) {
-        let result = app.call(&format!("m{n}"), r#"{"n":1}"#).await;
-        assert_eq!(result.is_error(), n % 2 == 1, "{result:?}");
-    }
 }

@@ -21,14 +21,11 @@ mod unseen_in_schemas;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use sezzlee::{Caller, Router, ServerBuilder, testing::Client};
 
-use crate::app::{App, assert_mentions, builder};
+use crate::app::{App, assert_mentions, build_error, builder};
 
 /// Builds `router`, which must fail with `code` and a message that holds each of `parts`.
 async fn assert_fails(router: impl Into<Router>, code: &str, parts: &[&str]) {
-    let error = match builder(router).build().await {
-        Ok(server) => panic!("it builds:\n{}", server.catalog().to_json()),
-        Err(error) => error,
-    };
+    let error = build_error(builder(router)).await;
     let found = error.diagnostics().iter().find(|found| found.code() == code);
     assert_mentions(found.unwrap_or_else(|| panic!("no {code} in {error}")), parts);
 }
@@ -45,7 +42,7 @@ pub async fn try_build(builder: ServerBuilder) -> Option<App> {
 }
 
 /// The call must fail before the handler answers.
-async fn assert_refused(app: &App, tool: &str, arguments: &str) {
+pub async fn assert_refused(app: &App, tool: &str, arguments: &str) {
     for result in [app.call(tool, arguments).await, app.invoke(tool, arguments).await] {
         let is_refused = result.is_error() && result.json().get("status").is_none();
         assert!(is_refused, "{tool} {arguments}: {}", result.text());

@@ -1,9 +1,9 @@
 use axum::routing::get;
 use serde_json::{Value, json};
-use sezzlee::{Hints, ToolSpec};
+use sezzlee::{Hints, Operation, ToolSpec};
 
-use super::{mistakes, remote, show};
-use crate::app::{App, Table, assert_mentions, builder, member_with};
+use super::{remote, show};
+use crate::app::{App, Table, assert_mentions, build_error, builder, member_with};
 
 fn shop() -> Value {
     let broken = json!({ "operationId": "broken", "tags": ["Public"], "parameters": [{ "$ref": "other.json" }] });
@@ -19,6 +19,10 @@ fn shop() -> Value {
             "/v2/orders/{id}": { "get": { "operationId": "read", "tags": ["Public"] } },
         },
     })
+}
+
+fn in_v1(operation: &Operation) -> Option<ToolSpec> {
+    operation.path().starts_with("/v1").then(|| operation.tool())
 }
 
 #[tokio::test]
@@ -48,10 +52,21 @@ async fn nothing_is_a_tool_until_it_is_named_or_selected() {
 #[tokio::test]
 async fn a_selection_adds_no_twin_of_a_tool_that_code_names() {
     let named = ToolSpec::operation("GET /v1/orders/{id}").name("own_order").fill("id", "7");
-    let builder = remote(&shop())
-        .tool(named)
-        .operations(|operation| operation.path().starts_with("/v1").then(|| operation.tool()));
+    let builder = remote(&shop()).tool(named).operations(in_v1);
     assert_eq!(App::built(builder).await.tool_names(), ["own_order"]);
+}
+
+#[tokio::test]
+async fn a_selection_adds_no_twin_of_a_tool_whose_route_names_its_capture_differently() {
+    let named = ToolSpec::route("GET /v1/orders/{key}", "own_order", "Reads.");
+    let app = App::built(remote(&shop()).tool(named).operations(in_v1)).await;
+    assert_eq!(app.tool_names(), ["own_order"]);
+}
+
+#[tokio::test]
+async fn an_operation_that_is_selected_twice_fails_the_build() {
+    let error = build_error(remote(&shop()).operations(in_v1).operations(in_v1)).await;
+    assert_mentions(error, &["select it once"]);
 }
 
 #[tokio::test]
@@ -86,7 +101,7 @@ async fn a_missing_or_repeated_id_and_a_bad_document_fail_the_build() {
         ),
     ];
     for (builder, cause) in cases {
-        assert_mentions(mistakes(builder).await, &[cause]);
+        assert_mentions(build_error(builder).await, &[cause]);
     }
 }
 
@@ -130,21 +145,5 @@ async fn an_operation_can_be_a_family() {
     assert_mentions(
         app.text("count", r#"{"n":"1"}"#).await,
         &["POST /run/key-of-count", r#"{"n":1}"#],
-    );
-}
-
-#[tokio::test]
-async fn no_twin_goes_without_the_rules_of_its_route() {
-    let named = ToolSpec::route("GET /v1/orders/{key}", "own_order", "Reads.");
-    let in_v1 = |operation: &sezzlee::Operation| {
-        operation.path().starts_with("/v1").then(|| operation.tool())
-    };
-    assert_eq!(
-        App::built(remote(&shop()).tool(named).operations(in_v1)).await.tool_names(),
-        ["own_order"]
-    );
-    assert_mentions(
-        mistakes(remote(&shop()).operations(in_v1).operations(in_v1)).await,
-        &["select it once"],
     );
 }

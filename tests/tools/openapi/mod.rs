@@ -69,10 +69,6 @@ async fn serve(document: &Value) -> App {
     App::built(remote(document).tool(it())).await
 }
 
-async fn mistakes(builder: ServerBuilder) -> String {
-    builder.build().await.expect_err("it builds").to_string()
-}
-
 /// The body that a call of `it` sends.
 async fn body_sent(app: &App, arguments: &str) -> String {
     app.text("it", arguments).await.lines().last().unwrap().to_owned()

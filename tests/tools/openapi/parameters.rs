@@ -1,8 +1,8 @@
 use serde_json::{Value, json};
 use sezzlee::{Caller, claim};
 
-use super::{document, it, mistakes, reference, remote, serve};
-use crate::app::{App, assert_mentions};
+use super::{document, it, reference, remote, serve};
+use crate::app::{App, assert_mentions, build_error};
 
 fn with_parameters(path: &str, parameters: Value) -> Value {
     document(
@@ -149,7 +149,7 @@ async fn a_fill_inside_an_object_of_the_query_is_written_or_fails_the_build() {
         app.error("it", r#"{"f":{"tenant":"south"}}"#, "unknown_argument").await;
     }
     let builder = remote(&with_parameters("/it", parameter("pipeDelimited"))).tool(spec());
-    assert_mentions(mistakes(builder).await, &["cannot write into its parameter `f`"]);
+    assert_mentions(build_error(builder).await, &["cannot write into its parameter `f`"]);
 }
 
 #[tokio::test]
@@ -170,7 +170,7 @@ async fn an_operation_overrides_the_parameters_of_its_path() {
 async fn a_path_parameter_that_the_path_lacks_is_not_guessed_to_be_in_the_query() {
     let document = with_parameters("/it", json!([{ "name": "state", "in": "path" }]));
     assert_mentions(
-        mistakes(remote(&document).tool(it())).await,
+        build_error(remote(&document).tool(it())).await,
         &["operation_unresolved", "parameter_in = Query"],
     );
 }
@@ -182,7 +182,7 @@ async fn a_missing_type_is_a_string_in_the_path_and_is_not_guessed_elsewhere() {
     let app = serve(&with_parameters("/it/{id}", parameter("path"))).await;
     assert_eq!(app.text("it", r#"{"id":"a"}"#).await, "POST /it/a");
     let builder = remote(&with_parameters("/it", parameter("query"))).tool(it());
-    assert_mentions(mistakes(builder).await, &["components(schemas(..))"]);
+    assert_mentions(build_error(builder).await, &["components(schemas(..))"]);
 }
 
 #[tokio::test]

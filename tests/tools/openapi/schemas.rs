@@ -1,7 +1,7 @@
 use serde_json::{Map, Value, json};
 
-use super::{body_sent, it, mistakes, reference, remote, serve, with_json};
-use crate::app::{App, assert_mentions};
+use super::{body_sent, it, reference, remote, serve, with_json};
+use crate::app::{App, assert_mentions, build_error};
 
 async fn assert_verdicts(app: &App, accepted: &[&str], refused: &[&str]) {
     for arguments in accepted {
@@ -180,7 +180,7 @@ async fn a_schema_that_cannot_be_read_names_its_cause() {
     ];
     for (document, cause) in cases {
         assert_mentions(
-            mistakes(remote(&document).tool(it())).await,
+            build_error(remote(&document).tool(it())).await,
             &["operation_unresolved", cause],
         );
     }
@@ -219,7 +219,7 @@ async fn a_flattened_option_may_be_left_out_and_so_cannot_hold_a_fill() {
     )
     .await;
     assert_mentions(
-        mistakes(remote(&document).tool(it().fill("tenant", "own"))).await,
+        build_error(remote(&document).tool(it().fill("tenant", "own"))).await,
         &["may drop the filled `tenant`"],
     );
     let app = App::built(remote(&document).tool(it().fill("a", 1))).await;
@@ -278,7 +278,7 @@ async fn a_filled_field_that_could_be_sent_under_another_spelling_fails_the_buil
     for document in &mut documents {
         document["paths"]["/it"]["post"]["parameters"] = in_query.clone();
         assert_mentions(
-            mistakes(remote(document).tool(it()).fill("tenant_id", "own")).await,
+            build_error(remote(document).tool(it()).fill("tenant_id", "own")).await,
             &["could still send"],
         );
     }

@@ -14,8 +14,7 @@ use sezzlee::{
 };
 use utoipa::{IntoParams, OpenApi, ToSchema};
 
-use super::mistakes;
-use crate::app::{App, assert_mentions, builder};
+use crate::app::{App, assert_mentions, build_error, builder};
 
 struct OurQuery<T>(T);
 
@@ -105,7 +104,7 @@ async fn an_operation_that_the_router_sends_to_another_function_is_not_its_tool(
 
     let strict = sezzlee::Server::builder(router).allow_anonymous().openapi(&Document::openapi());
     assert_mentions(
-        mistakes(strict).await,
+        build_error(strict).await,
         &["`replace_ticket`: its operation is on `PUT /tickets/{id}`, and the router sends it to"],
     );
 }
