@@ -11,7 +11,7 @@ use sezzlee::{
     routing::{delete, patch, put},
 };
 
-use super::assert_refused;
+use super::{assert_fails, assert_refused};
 use crate::app::{App, Table, assert_mentions, member_with};
 
 #[tokio::test]
@@ -40,6 +40,17 @@ async fn an_empty_list_that_a_query_or_form_cannot_carry_is_refused() {
 }
 
 #[tokio::test]
+async fn a_list_of_one_empty_text_is_not_sent_as_no_list() {
+    inputs! { struct Tags { tags: Option<Vec<String>> } }
+    echo!(tags_in_query(query: Query<Tags>));
+    echo!(tags_in_form(form: Form<Tags>));
+    let app = App::new(posts!(tags_in_query, tags_in_form)).await;
+    for tool in ["tags_in_query", "tags_in_form"] {
+        assert_refused(&app, tool, r#"{"tags":[""]}"#).await;
+    }
+}
+
+#[tokio::test]
 async fn an_empty_list_arrives_where_absence_means_empty_or_the_body_is_json() {
     inputs! {
         struct Empty { #[serde(default)] ids: Vec<u64> }
@@ -64,16 +75,16 @@ inputs! {
 }
 
 #[tokio::test]
-async fn an_update_gains_no_object_and_loses_no_null_for_the_sake_of_a_fill() {
+async fn an_update_that_leaves_out_or_clears_the_object_around_a_fill_is_refused() {
     echo!(#[tool(fill(tenant = "own"))] update(body: Json<Change>));
     for method_router in [patch(update), put(update)] {
         let app = App::new(Router::new().route("/update", method_router)).await;
-        for (arguments, address) in
-            [(r#"{"name":"a"}"#, "address: None"), (r#"{"address":null}"#, "address: Some(None)")]
-        {
-            let result = app.call("update", arguments).await;
-            let is_refused = result.json()["error"] == "validation_failed";
-            assert!(is_refused || result.text().contains(address), "{}", result.text());
+        for arguments in [r#"{"name":"a"}"#, r#"{"address":null}"#] {
+            let problems = app.invalid("update", arguments).await;
+            assert!(
+                matches!(&problems[..], [only] if only.starts_with("address: ")),
+                "{problems:?}"
+            );
         }
         let text = app.text("update", r#"{"address":{"city":"Rome"}}"#).await;
         assert_mentions(text, &[r#"city: Some("Rome"), tenant: Some("own")"#]);
@@ -196,4 +207,11 @@ async fn an_empty_string_sends_no_header() {
     let app = App::new(posts!(conditional)).await;
     assert_eq!(app.text("conditional", r#"{"If-Match":""}"#).await, "None");
     assert_eq!(app.text("conditional", r#"{"If-Match":"v1"}"#).await, r#"Some("v1")"#);
+}
+
+#[tokio::test]
+async fn an_empty_literal_for_a_query_fails_the_build() {
+    inputs! { struct Scope { tenant: String } }
+    echo!(#[tool(fill(tenant = ""))] empty_literal(query: axum::extract::Query<Scope>));
+    assert_fails(posts!(empty_literal), "argument_unresolved", &["does not fit"]).await;
 }

@@ -53,7 +53,7 @@ async fn a_write_whose_answer_is_lost_says_that_it_was_applied() {
     let app = App::new(posts!(breaks_off, unredactable)).await;
     for tool in app.tool_names() {
         for result in [app.call(&tool, "{}").await, app.invoke(&tool, "{}").await] {
-            assert_mentions(result.text(), &["applied"]);
+            assert_mentions(result.text(), &["was applied", "do not repeat"]);
             assert_ne!(result.json()["retryable"], true);
         }
     }

@@ -61,10 +61,15 @@ async fn a_format_still_refuses_what_is_plainly_not_of_it() {
 #[tokio::test]
 async fn a_format_that_providers_refuse_is_told_by_example() {
     let schema = App::new(posts!(with_formats)).await.schema("with_formats").await;
-    for (field, of_example) in [("link", "://"), ("address", "."), ("local", ":"), ("time", ":")] {
+    for (field, description) in [
+        ("link", "Format: uri, such as https://example.com/path"),
+        ("address", "Format: ip, such as 192.0.2.1"),
+        ("local", "Format: partial-date-time, such as 2024-05-17T09:30:00"),
+        ("time", "Format: partial-time, such as 09:30:00"),
+    ] {
         let published = &schema["properties"][field];
         assert_eq!(published.get("format"), None, "{field}");
-        assert_mentions(published["description"].as_str().unwrap(), &[of_example]);
+        assert_eq!(published["description"], description);
     }
     for (field, format) in [("email", "email"), ("id", "uuid"), ("instant", "date-time")] {
         assert_eq!(schema["properties"][field]["format"], format);

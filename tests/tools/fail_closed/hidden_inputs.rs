@@ -6,28 +6,15 @@ use std::collections::BTreeMap;
 use axum::{Form, Json, extract::Path};
 use axum_extra::extract::Query;
 use serde_json::{Value, json};
-use sezzlee::{Router, routing::post};
+use sezzlee::routing::post;
 
-use super::{assert_fails, assert_refused, of_tenant, try_build};
-use crate::app::{App, assert_mentions, builder};
+use super::{assert_fails, assert_refused, of_tenant};
+use crate::app::{App, assert_mentions};
 
 inputs! {
     struct User { name: String, #[serde(default, alias = "admin")] is_admin: bool }
     struct Scoped { key: String, tenant: Option<String> }
     struct Holding<T> { value: T }
-}
-
-/// What the handler got from each of `values` that it was let see.
-async fn received(router: Router, tool: &str, values: &[Value]) -> Vec<String> {
-    let Some(app) = try_build(builder(router)).await else { return Vec::new() };
-    let mut received = Vec::new();
-    for value in values {
-        let result = app.call(tool, &json!({ "value": value }).to_string()).await;
-        if !result.is_error() {
-            received.push(result.text().to_owned());
-        }
-    }
-    received
 }
 
 #[tokio::test]
@@ -61,23 +48,18 @@ async fn a_fill_is_not_dodged_through_a_branch_that_serde_reads_as_another() {
     echo!(#[tool(fill(tenant = "own"))] or_listed(body: Json<Holding<Listed>>));
     echo!(#[tool(fill(tenant = "own"))] or_mapped(body: Json<Holding<Mapped>>));
     echo!(#[tool(fill(tenant = "own"))] or_narrow(body: Json<Holding<Narrow>>));
-    let values = [
-        json!({ "key": "a" }),
-        json!({ "key": "a", "page": 1 }),
-        json!({ "key": "a", "other": "b" }),
-        json!({ "key": 300 }),
-        json!(["a", "theirs"]),
-    ];
-    for (router, tool) in [
-        (posts!(or_wider), "or_wider"),
-        (posts!(or_listed), "or_listed"),
-        (posts!(or_mapped), "or_mapped"),
-        (posts!(or_narrow), "or_narrow"),
+    assert_fails(posts!(or_listed), "argument_unresolved", &["`tenant`", "another branch"]).await;
+    assert_fails(posts!(or_narrow), "argument_unresolved", &["may drop the filled `tenant`"]).await;
+
+    let app = App::new(posts!(or_wider, or_mapped)).await;
+    for (tool, of_other_branch) in [
+        ("or_wider", r#"{"value":{"key":"a","page":1}}"#),
+        ("or_mapped", r#"{"value":{"key":"a","other":"b"}}"#),
     ] {
-        for text in received(router, tool, &values).await {
-            let is_scoped = text.contains(r#"tenant: Some("own")"#);
-            assert!(is_scoped || !text.contains("tenant: "), "{tool}: {text}");
+        for arguments in [r#"{"value":{"key":"a"}}"#, of_other_branch] {
+            assert_mentions(app.text(tool, arguments).await, &[r#"tenant: Some("own")"#]);
         }
+        assert_refused(&app, tool, r#"{"value":["a","theirs"]}"#).await;
     }
 }
 
@@ -98,7 +80,7 @@ async fn a_fill_reaches_one_or_many() {
 }
 
 #[tokio::test]
-async fn a_hidden_field_is_not_set_through_an_untyped_branch() {
+async fn a_hidden_field_that_another_branch_could_set_fails_the_build() {
     inputs! {
         #[serde(untagged)]
         enum OrRaw { Typed(User), Raw(Value) }
@@ -113,16 +95,8 @@ async fn a_hidden_field_is_not_set_through_an_untyped_branch() {
     echo!(#[tool(hide(is_admin))] or_pair(body: Json<Holding<OrPair>>));
     echo!(#[tool(hide(is_admin))] or_lookalike(body: Json<Holding<OrLookalike>>));
     echo!(#[tool(hide(is_admin))] or_deep(body: Json<Holding<OrDeep>>));
-    let values = [json!(["a", true]), json!([["a", true]]), json!({ "name": "a", "admin": true })];
-    for (router, tool) in [
-        (posts!(or_raw), "or_raw"),
-        (posts!(or_pair), "or_pair"),
-        (posts!(or_lookalike), "or_lookalike"),
-        (posts!(or_deep), "or_deep"),
-    ] {
-        for text in received(router, tool, &values).await {
-            assert!(!text.contains("is_admin: true"), "{tool}: {text}");
-        }
+    for router in [posts!(or_raw), posts!(or_pair), posts!(or_lookalike), posts!(or_deep)] {
+        assert_fails(router, "argument_unresolved", &["`is_admin`", "untagged enum"]).await;
     }
 }
 
@@ -203,6 +177,8 @@ async fn a_claim_that_would_not_reach_the_handler_is_missing() {
         ("one_tenant", json!({ "id": 1 })),
         ("one_tenant", json!([])),
         ("one_tenant", json!(["a", "b"])),
+        // axum-extra reads an empty value as `None`.
+        ("one_tenant", json!("")),
         ("form_tenant", json!({})),
         ("body_tenant", json!({ "id": 1 })),
         ("path_tenant", json!([])),
@@ -212,9 +188,6 @@ async fn a_claim_that_would_not_reach_the_handler_is_missing() {
         let result = of_tenant(&app, claim.clone()).call(tool, "{}").await;
         assert_eq!(result.json()["error"], "claim_missing", "{tool} {claim}: {}", result.text());
     }
-    // axum-extra reads an empty value as `None`.
-    let blank = of_tenant(&app, json!("")).call("one_tenant", "{}").await;
-    assert!(!blank.text().contains("tenant: None"), "{}", blank.text());
 
     let text = of_tenant(&app, json!(["a", "b"])).text("many_tenants", "{}").await;
     assert_eq!(text, r#"Many { tenant: Some(["a", "b"]) }"#);

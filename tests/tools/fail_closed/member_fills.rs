@@ -28,6 +28,10 @@ async fn received(app: &App, tool: &str, arguments: Value) -> Value {
     serde_json::from_str(&app.text(tool, &arguments.to_string()).await).unwrap()
 }
 
+async fn filling_tenant(members: impl IntoIterator<Item = Member>) -> App {
+    App::built(Table::new(members).behind(family!(fill(tenant = "own")))).await
+}
+
 #[tokio::test]
 async fn a_family_publishes_nothing_until_some_member_has_the_name() {
     for router in [family!(fill(tennant = "own")), family!(hide(tennant))] {
@@ -75,49 +79,50 @@ async fn a_fill_is_written_whichever_branch_of_a_members_union_is_taken() {
         "properties": { "key": { "type": "string" }, "tenant": { "type": "string" } },
         "required": ["key"],
     });
-    let mut accepted = 0;
     for keyword in ["oneOf", "anyOf"] {
         for branches in [[&by_id, &by_name], [&by_name, &by_id]] {
             let schema = json!({ "type": "object", "properties": { "by": { keyword: branches } }, "required": ["by"] });
-            let table =
-                Table::new([member_with("find", schema), with_text_field("list", "tenant")]);
-            let app = App::built(table.behind(family!(fill(tenant = "own")))).await;
-            if app.server.catalog().tool("find").is_none() {
-                continue;
-            }
+            let members = [member_with("find", schema), with_text_field("list", "tenant")];
+            let app = filling_tenant(members).await;
             for key in ["a", "7"] {
                 let body = received(&app, "find", json!({ "by": { "key": key } })).await;
                 assert_eq!(body["by"], json!({ "key": key, "tenant": "own" }), "{keyword}");
-                accepted += 1;
             }
             assert_refused(&app, "find", r#"{"by":{"key":7,"tenant":"theirs"}}"#).await;
         }
     }
-    assert!(accepted > 0, "branches that a required field's type tells apart must be served");
+}
+
+/// A family whose member `find` has a `filter` of this shape, with a field `text` of its own.
+async fn with_filter(mut filter: Value) -> App {
+    filter["properties"] = json!({ "text": { "type": "string" } });
+    let schema = json!({ "type": "object", "properties": { "filter": filter } });
+    filling_tenant([member_with("find", schema), with_text_field("list", "tenant")]).await
 }
 
 #[tokio::test]
-async fn a_fill_is_written_where_only_a_subschema_declares_its_field() {
+async fn a_fill_is_written_in_a_field_that_only_all_of_declares() {
     let scoped = json!({ "type": "object", "properties": { "tenant": { "type": "string" } } });
-    let shapes = [
-        json!({ "type": "object", "allOf": [scoped] }),
+    let app = with_filter(json!({ "type": "object", "allOf": [scoped] })).await;
+    let body = received(&app, "find", json!({ "filter": { "text": "a" } })).await;
+    assert_eq!(body["filter"], json!({ "text": "a", "tenant": "own" }));
+    assert_refused(&app, "find", r#"{"filter":{"text":"a","tenant":"theirs"}}"#).await;
+}
+
+#[tokio::test]
+async fn a_member_whose_filled_field_exists_only_under_a_condition_is_left_out() {
+    let scoped = json!({ "type": "object", "properties": { "tenant": { "type": "string" } } });
+    for filter in [
         json!({ "type": "object", "if": { "type": "object" }, "then": scoped }),
         json!({ "type": "object", "dependentSchemas": { "text": scoped } }),
-    ];
-    let mut accepted = 0;
-    for mut shape in shapes {
-        shape["properties"] = json!({ "text": { "type": "string" } });
-        let schema = json!({ "type": "object", "properties": { "filter": shape } });
-        let table = Table::new([member_with("find", schema), with_text_field("list", "tenant")]);
-        let app = App::built(table.behind(family!(fill(tenant = "own")))).await;
-        if app.server.catalog().tool("find").is_some() {
-            let body = received(&app, "find", json!({ "filter": { "text": "a" } })).await;
-            assert_eq!(body["filter"]["tenant"], "own", "{shape}: {body}");
-            assert_refused(&app, "find", r#"{"filter":{"text":"a","tenant":"theirs"}}"#).await;
-            accepted += 1;
-        }
+    ] {
+        let app = with_filter(filter).await;
+        assert_eq!(app.tool_names(), ["list"]);
+        assert_mentions(
+            app.diagnostics().concat(),
+            &["family_member_rejected", "`find`", "`tenant`", "condition"],
+        );
     }
-    assert!(accepted > 0, "`allOf` must be served");
 }
 
 #[tokio::test]
@@ -128,8 +133,33 @@ async fn a_fill_is_not_dodged_by_a_null_that_only_an_open_branch_admits() {
         "required": ["holder"],
     });
     let schema = json!({ "properties": { "by": { "anyOf": [{ "type": "object" }, account] } } });
-    let table = Table::new([member_with("find", schema)]);
-    let app = App::built(table.behind(family!(fill(tenant = "own")))).await;
+    let app = filling_tenant([member_with("find", schema)]).await;
     let result = app.call("find", r#"{"by":{"holder":null}}"#).await;
     assert!(result.is_error() || result.text().contains("own\""), "{}", result.text());
+}
+
+#[tokio::test]
+async fn a_typed_member_whose_fill_could_be_dropped_is_left_out() {
+    inputs! {
+        struct Scope { tenant: String, region: String }
+        struct MaybeScoped { #[serde(flatten)] scope: Option<Scope> }
+    }
+    let members = [
+        Member::typed::<MaybeScoped>(1, "maybe", "Runs."),
+        Member::typed::<Scope>(2, "sure", "Runs."),
+    ];
+    let app = filling_tenant(members).await;
+    assert_eq!(app.tool_names(), ["sure"]);
+    assert_mentions(app.diagnostics().concat(), &["`maybe`", "flatten"]);
+}
+
+#[tokio::test]
+async fn an_object_that_loses_a_field_cannot_be_sent_as_an_array() {
+    let schema =
+        json!({ "properties": { "by": { "properties": { "tenant": { "type": "string" } } } } });
+    let app = filling_tenant([member_with("find", schema)]).await;
+    for arguments in [r#"{"by":["other"]}"#, r#"{"by":"other"}"#, r#"{"by":null}"#] {
+        assert_refused(&app, "find", arguments).await;
+    }
+    assert_eq!(app.text("find", r#"{"by":{}}"#).await, r#"{"by":{"tenant":"own"}}"#);
 }

@@ -278,3 +278,39 @@ async fn a_table_is_withheld_whatever_begins_it_and_ends_its_lines_and_the_answe
         );
     }
 }
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Camel {
+    password_hash: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Snake {
+    password_hash: String,
+    user: Camel,
+}
+
+#[tokio::test]
+async fn an_error_loses_a_hidden_name_anywhere_and_in_any_case_style() {
+    /// Fails.
+    #[sezzlee::tool(hide_output("user.passwordHash"), output = Snake)]
+    async fn already_there() -> (StatusCode, Json<Value>) {
+        (
+            StatusCode::CONFLICT,
+            Json(
+                json!({ "id": 7, "passwordHash": "hunter2", "old": { "password_hash": "hunter2" } }),
+            ),
+        )
+    }
+    let shown = all_shown(&App::new(posts!(already_there)).await, "already_there", "{}").await;
+    assert!(shown.contains("id") && !shown.contains("hunter2"), "{shown}");
+}
+
+#[tokio::test]
+async fn a_result_that_spells_a_hidden_name_in_two_ways_fails_the_build() {
+    /// Gives both.
+    #[sezzlee::tool(hide_output(password_hash), output = Snake)]
+    async fn two_spellings() {}
+    assert_fails(posts!(two_spellings), "argument_unresolved", &["also has `passwordHash`"]).await;
+}

@@ -206,10 +206,9 @@ async fn a_result_at_the_read_limit_is_fetched_from_the_store_once_and_in_full_p
 #[tokio::test]
 async fn a_late_page_of_a_filtered_list_starts_at_its_offset() {
     let server = Scripted::new().await;
-    let handle = server.store(JSON, rows(100_000)).await;
-    let mut select = json!({ "find": "row", "fields": ["id"], "limit": 1 });
-    for offset in 99_980..100_000 {
-        select["offset"] = offset.into();
-        assert_eq!(server.read(&handle, select.clone()).await["body"], json!([{ "id": offset }]));
-    }
+    let handle = server.store(JSON, rows(5000)).await;
+    // The matches are 49, 490 to 499, and 4900 to 4999.
+    let select = json!({ "find": "row 49", "fields": ["id"], "offset": 110 });
+    let page = server.read(&handle, select).await;
+    assert_eq!(page, json!({ "body": [{ "id": 4999 }], "total": 111 }));
 }
