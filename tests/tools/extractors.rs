@@ -92,12 +92,49 @@ async fn captures_are_named_by_the_route_and_typed_by_the_path() {
 }
 
 #[tokio::test]
-async fn names_that_several_places_share_are_all_reachable() {
+async fn names_that_several_locations_share_are_all_reachable() {
     echo!(replace(id: Path<u32>, query: Query<ById>, body: Json<Named>));
     let app = App::new(Router::new().route("/users/{id}", put(replace))).await;
     assert_eq!(app.argument_names("replace").await, ["body", "id", "query_id"]);
     let text = app.text("replace", r#"{"id":1,"query_id":2,"body":{"id":"3","name":"n"}}"#).await;
     assert_eq!(text, r#"1 ById { id: 2 } Named { id: "3", name: "n" }"#);
+}
+
+#[tokio::test]
+async fn an_id_in_both_the_path_and_the_body_is_one_argument() {
+    inputs! {
+        struct Renamed { id: u32, name: String }
+        struct Moved { shelf_id: Option<u32> }
+    }
+    echo!(by_id(id: Path<u32>, body: Json<Renamed>));
+    echo!(untyped_id(body: Json<Renamed>));
+    echo!(#[tool(require(body))] kept_apart(id: Path<u32>, body: Json<Renamed>));
+    echo!(by_name(name: Path<String>, body: Json<Renamed>));
+    echo!(moved(shelf: Path<u32>, body: Json<Moved>));
+    echo!(child(parent: Path<u32>, body: Json<Renamed>));
+    let router = Router::new()
+        .route("/f/{id}/children", post(child))
+        .route("/a/{id}", put(by_id))
+        .route("/b/{id}", put(untyped_id))
+        .route("/c/{id}", put(kept_apart))
+        .route("/d/{name}", put(by_name))
+        .route("/e/{shelf_id}", put(moved));
+    let app = App::new(router).await;
+
+    assert_eq!(
+        app.text("by_id", r#"{"id":"7","name":"n"}"#).await,
+        r#"7 Renamed { id: 7, name: "n" }"#
+    );
+    assert_eq!(
+        app.text("untyped_id", r#"{"id":7,"name":"n"}"#).await,
+        r#"Renamed { id: 7, name: "n" }"#
+    );
+    assert_eq!(app.schema("by_id").await["properties"]["id"]["type"], "integer");
+    // These may differ from the path's.
+    assert_eq!(app.argument_names("child").await, ["body", "id"]);
+    assert_eq!(app.argument_names("kept_apart").await, ["body", "id"]);
+    assert_eq!(app.argument_names("by_name").await, ["body", "name"]);
+    assert_eq!(app.argument_names("moved").await, ["body", "shelf_id"]);
 }
 
 #[tokio::test]

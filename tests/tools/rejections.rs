@@ -55,6 +55,7 @@ async fn a_path_names_its_capture() {
     for (path, handler, message) in cases {
         let arguments = if path == one { r#"{"b":"x"}"# } else { r#"{"a":"x","b":"x"}"# };
         let error = rejection(spec(path), path, handler, arguments).await;
+        assert_eq!(error["error"], "bad_request");
         assert_eq!(fields(&error), [format!("b: {message}")]);
     }
 }
@@ -86,6 +87,15 @@ async fn json_names_a_field_at_depth() {
     let arguments = r#"{"rows":[{"a":"x","b":"127.0.0.1"},{"a":"x"}]}"#;
     let error = rejection(spec(path).body::<Nested>(), path, handler, arguments).await;
     assert_eq!(fields(&error), ["rows[1].b: missing field `b`"]);
+}
+
+#[tokio::test]
+async fn a_field_of_a_body_that_stands_under_body_is_named_from_there() {
+    let (path, handler) = ("/rejecting", post(|_: Json<Vec<Addressed>>| async {}));
+    let arguments = r#"{"body":[{"a":"x","b":"x"}]}"#;
+    let error = rejection(spec(path).body::<Vec<Loose>>(), path, handler, arguments).await;
+    assert_eq!(error["error"], "validation_failed");
+    assert_eq!(fields(&error), ["body[0].b: invalid IPv4 address syntax"]);
 }
 
 #[tokio::test]

@@ -1,13 +1,8 @@
 //! validator's and garde's rules: in the schema where they have a form there, and run in any case.
 
-use axum::{
-    Json,
-    extract::{Path, Query},
-    http::StatusCode,
-};
+use axum::{Json, http::StatusCode};
 use axum_valid::{Garde, Valid};
 use serde_json::json;
-use sezzlee::{Router, routing::post};
 
 use crate::app::{App, fields};
 
@@ -49,8 +44,6 @@ inputs! {
     #[serde(rename_all = "camelCase")]
     struct Row { #[garde(range(max = 12), custom(is_even))] bottle_count: u8 }
     struct Coded { #[schemars(regex(pattern = "^[A-Z]{3}$"))] code: String }
-    struct Hosts { hosts: Vec<Host> }
-    struct Host { #[schemars(with = "String")] address: std::net::Ipv4Addr }
 }
 
 echo!(open_account(body: Valid<Json<Account>>));
@@ -125,32 +118,4 @@ async fn the_json_reports_of_validator_and_garde_name_their_fields_too() {
     let problems =
         app.invalid("crate_report", r#"{"label":"ab","bottleRows":[{"bottleCount":3}]}"#).await;
     assert_eq!(problems, ["bottleRows[0].bottleCount: must be even"]);
-}
-
-#[tokio::test]
-async fn axums_own_rejections_name_their_fields() {
-    echo!(in_body(body: Json<Hosts>));
-    echo!(in_nested_body(body: Json<Vec<Host>>));
-    echo!(in_query(query: Query<Host>));
-    echo!(in_path(path: Path<Host>));
-    let app = App::new(
-        posts!(in_body, in_nested_body, in_query)
-            .merge(Router::new().route("/h/{address}", post(in_path))),
-    )
-    .await;
-
-    assert_eq!(
-        app.invalid("in_body", r#"{"hosts":[{"address":"x"}]}"#).await,
-        ["hosts[0].address: invalid IPv4 address syntax"]
-    );
-    assert_eq!(
-        app.invalid("in_nested_body", r#"{"body":[{"address":"x"}]}"#).await,
-        ["body[0].address: invalid IPv4 address syntax"]
-    );
-    for tool in ["in_query", "in_path"] {
-        assert_eq!(
-            app.error(tool, r#"{"address":"x"}"#, "bad_request").await["fields"][0]["name"],
-            "address"
-        );
-    }
 }
