@@ -1,4 +1,4 @@
-//! Mistakes in code fail `build()`, all at once, each naming the tool, the cause and the mend.
+//! Mistakes in code fail `build()`, all at once, each naming the tool, the cause and the fix.
 
 use std::collections::HashMap;
 
@@ -7,13 +7,15 @@ use axum::{
     extract::{Path, Query, Request},
     handler::Handler,
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 use sezzlee::{
     Listing, Router, Server, ServerBuilder,
     routing::{get, post},
 };
 
-use crate::app::{App, Table, assert_mentions, builder, dispatcher, member};
+use crate::app::{
+    App, Table, assert_mentions, build_error, builder, dispatcher, member, member_with,
+};
 
 inputs! {
     struct Ids { id: u8, org: String }
@@ -28,7 +30,7 @@ inputs! {
 
 /// The mistake that the build reports about `subject`.
 async fn mistake(builder: ServerBuilder, subject: &str) -> String {
-    let error = builder.build().await.unwrap_err();
+    let error = build_error(builder).await;
     let mut about: Vec<String> = error
         .diagnostics()
         .iter()
@@ -40,7 +42,7 @@ async fn mistake(builder: ServerBuilder, subject: &str) -> String {
 }
 
 #[tokio::test]
-async fn a_name_that_two_tools_have() {
+async fn a_name_that_two_tools_have_fails_the_build() {
     echo!(
         #[tool(name = "twin")]
         first_twin()
@@ -65,7 +67,7 @@ async fn a_name_that_two_tools_have() {
 }
 
 #[tokio::test]
-async fn a_handler_on_several_routes_or_a_route_that_two_tools_claim() {
+async fn a_handler_on_several_routes_or_a_route_that_two_tools_claim_fails_the_build() {
     echo!(twice());
     echo!(
         #[tool(route = "GET /claimed")]
@@ -89,7 +91,7 @@ async fn a_handler_on_several_routes_or_a_route_that_two_tools_claim() {
 }
 
 #[tokio::test]
-async fn a_path_that_does_not_fit_its_route() {
+async fn a_path_that_does_not_fit_its_route_fails_the_build() {
     echo!(scalar(id: Path<u8>));
     echo!(pair(ids: Path<(u8, u8)>));
     echo!(named_ids(ids: Path<Ids>));
@@ -108,7 +110,7 @@ async fn a_path_that_does_not_fit_its_route() {
 }
 
 #[tokio::test]
-async fn a_body_of_unknown_schema_on_either_kind_of_router() {
+async fn a_body_of_unknown_schema_fails_the_build_on_either_kind_of_router() {
     /// Reads the request itself.
     #[sezzlee::tool]
     async fn opaque_body(_request: Request) {}
@@ -126,7 +128,7 @@ async fn a_body_of_unknown_schema_on_either_kind_of_router() {
 }
 
 #[tokio::test]
-async fn a_subtraction_that_cannot_hold() {
+async fn a_subtraction_that_cannot_hold_fails_the_build() {
     echo!(#[tool(hide(pgae))] misspelt(body: Json<Paging>));
     echo!(#[tool(hide(page))] needed(body: Json<Paging>));
     echo!(#[tool(hide(role))] open_struct(body: Json<Open>));
@@ -170,19 +172,19 @@ async fn a_subtraction_that_cannot_hold() {
 }
 
 #[tokio::test]
-async fn a_query_that_its_extractor_cannot_read() {
+async fn a_query_that_its_extractor_cannot_read_fails_the_build() {
     echo!(listed(query: Query<Listed>));
     echo!(nested(query: Query<Nested>));
     echo!(flattened(query: Query<Flattened>));
     echo!(flattened_text(query: Query<FlattenedText>));
-    for (tool, mend) in [
+    for (tool, fix) in [
         ("listed", "axum_extra"),
         ("nested", "JSON body"),
         ("flattened", "out of the flattened struct"),
     ] {
         assert_mentions(
             mistake(builder(posts!(listed, nested, flattened)), tool).await,
-            &["unsupported_query_shape", mend],
+            &["unsupported_query_shape", fix],
         );
     }
     let text = App::new(posts!(flattened_text))
@@ -193,7 +195,7 @@ async fn a_query_that_its_extractor_cannot_read() {
 }
 
 #[tokio::test]
-async fn a_family_without_its_parameter_or_its_source() {
+async fn a_family_without_its_parameter_or_its_source_fails_the_build() {
     /// Dispatches.
     #[sezzlee::tool]
     #[sezzlee::family("method", source = "methods")]
@@ -212,7 +214,7 @@ async fn a_family_without_its_parameter_or_its_source() {
 
 #[tokio::test]
 async fn access_that_nobody_configured_is_listed_with_the_other_mistakes() {
-    let error = Server::builder(dispatcher()).allow_unrouted_tools().build().await.unwrap_err();
+    let error = build_error(Server::builder(dispatcher()).allow_unrouted_tools()).await;
     let codes: Vec<&str> = error.diagnostics().iter().map(|found| found.code().as_str()).collect();
     assert_eq!(codes, ["access_not_configured", "unknown_family_source"]);
 }
@@ -267,5 +269,21 @@ async fn what_only_some_clients_refuse_is_a_warning() {
     let app = App::built(table.builder().listing(Listing::Direct)).await;
     assert_mentions(app.diagnostics().concat(), &["too_many_listed_tools", "Listing::Search"]);
     assert_eq!(app.client.list().await.unwrap().len(), 130);
+    assert_eq!(table.serve().await.diagnostics(), [""; 0]);
+}
+
+#[tokio::test]
+async fn a_listed_definition_that_is_longer_than_clients_take_is_a_warning() {
+    let fields: Value =
+        (0..200).map(|index| (format!("field{index}"), json!({ "type": "string" }))).collect();
+    let table = Table::new([
+        member("fitting", &"é".repeat(1024)),
+        member("wordy", &"a".repeat(1025)),
+        member_with("wide", json!({ "type": "object", "properties": fields })),
+    ]);
+    let app = App::built(table.builder().listing(Listing::Direct)).await;
+    let [wide, wordy] = &app.diagnostics()[..] else { panic!("{:?}", app.diagnostics()) };
+    assert_mentions(wide, &["definition_too_long: `wide`", "input schema", "5000"]);
+    assert_mentions(wordy, &["definition_too_long: `wordy`", "1025 characters"]);
     assert_eq!(table.serve().await.diagnostics(), [""; 0]);
 }

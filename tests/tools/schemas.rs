@@ -12,7 +12,7 @@ use sezzlee::{
 };
 
 use crate::{
-    app::{App, assert_mentions, builder},
+    app::{App, Table, assert_mentions, builder, member},
     portable_rules::assert_portable,
 };
 
@@ -365,4 +365,12 @@ stock  GET /stock/{sku}  read_only, open_world = false    146  sku: string (requ
         serde_json::from_str::<Value>(&exported).unwrap()[0]["inputSchema"]["required"],
         json!(["sku"])
     );
+}
+
+#[tokio::test]
+async fn the_table_weighs_a_tool_by_the_bytes_of_its_name_description_and_schema() {
+    let catalog = Table::new([member("weighed", &"é".repeat(1024))]).serve().await.server.catalog();
+    let schema_bytes = catalog.tool("weighed").unwrap().input_schema().get().len();
+    let bytes = "weighed".len() + 2048 + schema_bytes;
+    assert_mentions(catalog.to_string().lines().nth(1).unwrap(), &["weighed", &bytes.to_string()]);
 }

@@ -134,28 +134,3 @@ async fn a_body_in_which_the_fields_cannot_be_told_apart_is_withheld() {
         assert_mentions(result.text(), &["was applied"]);
     }
 }
-
-#[tokio::test]
-async fn the_table_shows_what_a_tool_weighs_and_warns_of_lengths_that_clients_refuse() {
-    use crate::app::{Table, member, member_with};
-
-    let fields: Value =
-        (0..200).map(|index| (format!("field{index}"), json!({ "type": "string" }))).collect();
-    let table = Table::new([
-        member("fitting", &"é".repeat(1024)),
-        member("wordy", &"a".repeat(1025)),
-        member_with("wide", json!({ "type": "object", "properties": fields })),
-    ]);
-    let app = App::built(table.builder().listing(sezzlee::Listing::Direct)).await;
-    let [wide, wordy] = &app.diagnostics()[..] else { panic!("{:?}", app.diagnostics()) };
-    assert_mentions(wide, &["definition_too_long: `wide`", "input schema", "5000"]);
-    assert_mentions(wordy, &["definition_too_long: `wordy`", "1025 characters"]);
-    assert_eq!(table.serve().await.diagnostics(), [""; 0]);
-
-    let catalog = app.server.catalog();
-    let bytes =
-        "fitting".len() + 2048 + catalog.tool("fitting").unwrap().input_schema().get().len();
-    let printed = catalog.to_string();
-    assert_mentions(printed.lines().next().unwrap(), &["BYTES"]);
-    assert_mentions(printed.lines().nth(1).unwrap(), &["fitting", &bytes.to_string()]);
-}
