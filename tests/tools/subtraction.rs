@@ -10,7 +10,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use sezzlee::{Caller, Router, SchemaStyle, routing::post};
 
-use crate::app::{App, Table, assert_mentions, builder, member_with};
+use crate::{
+    app::{App, Table, assert_mentions, builder, member_with},
+    fail_closed::assert_refused,
+};
 
 inputs! {
     struct Signup {
@@ -69,16 +72,7 @@ async fn no_spelling_sets_a_hidden_field() {
         r#""meta":[{"is_admin":true}]"#,
     ];
     for spelling in spellings {
-        let arguments = format!(r#"{{"name":"a",{spelling}}}"#);
-        for result in
-            [app.call("sign_up", &arguments).await, app.invoke("sign_up", &arguments).await]
-        {
-            assert!(
-                result.is_error() && result.json().get("status").is_none(),
-                "{spelling}: {}",
-                result.text()
-            );
-        }
+        assert_refused(&app, "sign_up", &format!(r#"{{"name":"a",{spelling}}}"#)).await;
     }
     assert_mentions(
         app.text("sign_up", r#"{"name":"a","owner":{"role":"clerk"}}"#).await,
@@ -87,7 +81,7 @@ async fn no_spelling_sets_a_hidden_field() {
 }
 
 #[tokio::test]
-async fn a_fill_is_written_in_every_place_with_the_type_of_each() {
+async fn a_fill_is_written_in_every_location_with_the_type_of_each() {
     let app = App::new(Router::new().route("/t/{tenant_id}", post(import))).await;
     assert_eq!(app.argument_names("import").await, ["lines"]);
     for claim in [json!(7), json!("7")] {
@@ -136,7 +130,7 @@ async fn a_missing_claim_refuses_the_call() {
 }
 
 #[tokio::test]
-async fn a_place_before_the_name_narrows_a_fill_to_it() {
+async fn a_location_before_the_name_narrows_a_fill_to_it() {
     echo!(#[tool(fill("path.id" = claim("user")))] own_profile(id: Path<String>, body: Json<Profile>));
     let app = App::new(Router::new().route("/users/{id}", post(own_profile))).await;
     let caller = app.as_caller(Caller::new("a").with_claim("user", "a/b"));

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::generate::pick;
 
 /// Some part of `value`, or all of it.
-fn any_part<'a>(rng: &mut Rng, value: &'a mut Value) -> &'a mut Value {
+pub fn any_part<'a>(rng: &mut Rng, value: &'a mut Value) -> &'a mut Value {
     let count = match &*value {
         Value::Array(items) => items.len(),
         Value::Object(members) => members.len(),

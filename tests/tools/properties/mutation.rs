@@ -4,6 +4,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::{
+    edits::any_part,
     generate::{self, pick},
     hostile::Subject,
 };
@@ -16,9 +17,9 @@ const SCHEMAS: &str = include_str!("../../fuzz/seeds/schemas.jsonl");
 fn mutated(rng: &mut Rng, seeds: &str) -> Vec<u8> {
     let seeds: Vec<&str> = seeds.lines().collect();
     let mut value: Value = serde_json::from_str(pick(rng, &seeds)).unwrap();
-    let donor = serde_json::from_str(pick(rng, &seeds)).unwrap();
+    let donor: Value = serde_json::from_str(pick(rng, &seeds)).unwrap();
     for _ in 0..rng.usize(1..3) {
-        mutate(rng, &mut value, &donor);
+        mutate(rng, &mut value, donor.clone());
     }
     let mut bytes = value.to_string().into_bytes();
     let at = rng.usize(..bytes.len());
@@ -31,19 +32,10 @@ fn mutated(rng: &mut Rng, seeds: &str) -> Vec<u8> {
     bytes
 }
 
-fn mutate(rng: &mut Rng, value: &mut Value, donor: &Value) {
-    let children = children_of(value).len();
-    if children > 0 && rng.u8(..5) > 0 {
-        let child = match value {
-            Value::Array(items) => items.get_mut(rng.usize(..children)),
-            other => other
-                .as_object_mut()
-                .and_then(|members| members.values_mut().nth(rng.usize(..children))),
-        };
-        return mutate(rng, child.unwrap(), donor);
-    }
-    let part = part_of(rng, donor).clone();
-    match (rng.u8(..5), value) {
+/// Changes one part of `value`, perhaps to a part of `donor`.
+fn mutate(rng: &mut Rng, value: &mut Value, mut donor: Value) {
+    let part = any_part(rng, &mut donor).take();
+    match (rng.u8(..5), any_part(rng, value)) {
         (0, Value::Object(members)) => {
             members.extend(part.as_object().cloned().unwrap_or_default())
         }
@@ -51,25 +43,6 @@ fn mutate(rng: &mut Rng, value: &mut Value, donor: &Value) {
         (2, value) => *value = value.to_string().into(),
         (3, value) => *value = part,
         (_, value) => *value = generate::value(rng, 2),
-    }
-}
-
-fn children_of(value: &Value) -> Vec<&Value> {
-    value
-        .as_array()
-        .into_iter()
-        .flatten()
-        .chain(value.as_object().into_iter().flat_map(|members| members.values()))
-        .collect()
-}
-
-fn part_of<'a>(rng: &mut Rng, value: &'a Value) -> &'a Value {
-    match children_of(value) {
-        children if children.is_empty() || rng.u8(..3) == 0 => value,
-        children => {
-            let child = pick(rng, &children);
-            part_of(rng, child)
-        }
     }
 }
 
