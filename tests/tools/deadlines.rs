@@ -77,7 +77,7 @@ async fn a_deadline_stops_a_read_and_covers_its_body() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_write_runs_on_after_its_deadline_and_keeps_its_place_in_flight() {
+async fn a_write_runs_on_after_its_deadline_and_keeps_its_slot() {
     let (app, steps) = app(Limits { calls_in_flight: 1, ..Limits::default() }).await;
     let error = app.error("slow_write", r#"{"seconds":60}"#, "invoke_timeout").await;
     assert_mentions(&error["message"], &["may have been applied"]);

@@ -1,22 +1,34 @@
 //! Search by meaning, with an embedder whose every move the test decides.
 
-use std::sync::{
-    Arc, Mutex,
-    atomic::{AtomicU8, Ordering::SeqCst},
-};
+use std::sync::{Arc, Mutex};
 
 use sezzlee::{BoxError, Embedder};
 
 use crate::app::{App, Table, member};
 
-const WORKING: u8 = 0;
-const FAULTS: std::ops::RangeInclusive<u8> = 1..=5;
+#[derive(Clone, Copy, Debug)]
+enum Fault {
+    Error,
+    Panic,
+    NoVectors,
+    NotANumber,
+    Hang,
+}
+
+const FAULTS: [Fault; 5] =
+    [Fault::Error, Fault::Panic, Fault::NoVectors, Fault::NotANumber, Fault::Hang];
 
 /// Knows two topics, and notes what it is asked.
 #[derive(Clone, Default)]
 struct Topics {
     asked: Arc<Mutex<Vec<String>>>,
-    state: Arc<AtomicU8>,
+    fault: Arc<Mutex<Option<Fault>>>,
+}
+
+impl Topics {
+    fn set_fault(&self, fault: Option<Fault>) {
+        *self.fault.lock().unwrap() = fault;
+    }
 }
 
 impl Embedder for Topics {
@@ -24,8 +36,9 @@ impl Embedder for Topics {
         self.asked.lock().unwrap().extend(texts.clone());
         let about =
             |text: &str, words: [&str; 2]| f32::from(words.iter().any(|word| text.contains(word)));
-        match self.state.load(SeqCst) {
-            WORKING => Ok(texts
+        let fault = *self.fault.lock().unwrap();
+        match fault {
+            None => Ok(texts
                 .iter()
                 .map(|text| {
                     vec![
@@ -35,11 +48,11 @@ impl Embedder for Topics {
                     ]
                 })
                 .collect()),
-            1 => Err("out of credit".into()),
-            2 => panic!("the embedder has a bug"),
-            3 => Ok(Vec::new()),
-            4 => Ok(vec![vec![f32::NAN]; texts.len()]),
-            _ => std::future::pending().await,
+            Some(Fault::Error) => Err("out of credit".into()),
+            Some(Fault::Panic) => panic!("the embedder has a bug"),
+            Some(Fault::NoVectors) => Ok(Vec::new()),
+            Some(Fault::NotANumber) => Ok(vec![vec![f32::NAN]; texts.len()]),
+            Some(Fault::Hang) => std::future::pending().await,
         }
     }
 }
@@ -76,16 +89,18 @@ async fn a_reload_embeds_only_what_changed() {
 
 #[tokio::test(start_paused = true)]
 async fn search_goes_on_by_words_while_the_embedder_misbehaves_and_recovers_with_it() {
-    for (fault, fails_at_start) in FAULTS.flat_map(|fault| [(fault, true), (fault, false)]) {
+    for (fault, fails_at_start) in
+        FAULTS.into_iter().flat_map(|fault| [(fault, true), (fault, false)])
+    {
         let topics = Topics::default();
-        topics.state.store(if fails_at_start { fault } else { WORKING }, SeqCst);
+        topics.set_fault(fails_at_start.then_some(fault));
         let app = App::built(table().builder().embedder(topics.clone())).await;
-        topics.state.store(fault, SeqCst);
-        assert_eq!(app.client.search("parcel").await.unwrap(), ["send"]);
-        assert_eq!(app.client.search("money").await.unwrap(), [""; 0]);
+        topics.set_fault(Some(fault));
+        assert_eq!(app.client.search("parcel").await.unwrap(), ["send"], "{fault:?}");
+        assert_eq!(app.client.search("money").await.unwrap(), [""; 0], "{fault:?}");
 
-        topics.state.store(WORKING, SeqCst);
+        topics.set_fault(None);
         app.server.catalog().embedded().await;
-        assert_eq!(app.client.search("money").await.unwrap(), ["bill"]);
+        assert_eq!(app.client.search("money").await.unwrap(), ["bill"], "{fault:?}");
     }
 }

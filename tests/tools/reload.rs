@@ -30,15 +30,27 @@ where
     .await
 }
 
-async fn misbehave(how: usize) -> Result<Vec<Member>, BoxError> {
-    match how {
-        0 => Err("the database is down".into()),
-        1 => panic!("the source has a bug"),
-        _ => std::future::pending().await,
-    }
+#[derive(Clone, Copy)]
+enum Fault {
+    Error,
+    Panic,
+    Hang,
 }
 
-const CAUSES: [&str; 3] = ["the database is down", "the source has a bug", "no answer within 10s"];
+/// Each fault of a source, with the cause that its diagnostic gives.
+const FAULTS: [(Fault, &str); 3] = [
+    (Fault::Error, "the database is down"),
+    (Fault::Panic, "the source has a bug"),
+    (Fault::Hang, "no answer within 10s"),
+];
+
+async fn misbehave(fault: Fault) -> Result<Vec<Member>, BoxError> {
+    match fault {
+        Fault::Error => Err("the database is down".into()),
+        Fault::Panic => panic!("the source has a bug"),
+        Fault::Hang => std::future::pending().await,
+    }
+}
 
 #[tokio::test]
 async fn a_reload_advances_the_generation_and_says_what_changed() {
@@ -73,9 +85,9 @@ async fn a_reload_advances_the_generation_and_says_what_changed() {
 
 #[tokio::test(start_paused = true)]
 async fn a_source_that_never_answered_publishes_nothing_until_it_does() {
-    for (how, cause) in CAUSES.into_iter().enumerate() {
+    for (fault, cause) in FAULTS {
         let app = scripted(move |run| async move {
-            if run == 0 { misbehave(how).await } else { Ok(methods(&["a"])) }
+            if run == 0 { misbehave(fault).await } else { Ok(methods(&["a"])) }
         })
         .await;
         assert_eq!(app.tool_names(), [""; 0]);
@@ -87,9 +99,9 @@ async fn a_source_that_never_answered_publishes_nothing_until_it_does() {
 
 #[tokio::test(start_paused = true)]
 async fn a_source_that_fails_later_keeps_its_last_members() {
-    for (how, cause) in CAUSES.into_iter().enumerate() {
+    for (fault, cause) in FAULTS {
         let app = scripted(move |run| async move {
-            if run == 0 { Ok(methods(&["a"])) } else { misbehave(how).await }
+            if run == 0 { Ok(methods(&["a"])) } else { misbehave(fault).await }
         })
         .await;
         assert!(app.server.catalog().reload().await.unwrap().is_empty());
