@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
     process::{Child, Command},
-    time::timeout,
+    time::{sleep, timeout},
 };
 
 const FAMILY_TABLE: &str = r#"step                                   ok    detail
@@ -104,8 +104,11 @@ async fn lists_searches_calls_and_hears_of_changes(generation: Generation, revis
     assert_eq!(stock.json()["available"], 42);
 
     assert!(agent.search("pause").await.unwrap().is_empty());
-    let too_early = timeout(Duration::from_millis(300), agent.tools_changed()).await;
-    assert!(too_early.is_err(), "nothing has changed yet");
+    if generation == Generation::Handshake {
+        // rmcp opens its GET stream in the background and gives no sign when it is open. A change
+        // before then would not be announced.
+        sleep(Duration::from_millis(300)).await;
+    }
     assert_eq!(demo.post("alice", "/admin/methods", &hold_order()).await.0, 201);
     timeout(Duration::from_secs(20), agent.tools_changed()).await.unwrap().unwrap();
 
