@@ -19,12 +19,12 @@ async fn a_call_goes_under_the_upstream_url_and_its_answer_comes_back() {
 
     let pet = gateway.call("get_pet", json!({ "id": "a/é", "note": "x&y" })).await;
     assert_eq!(pet, json!({ "id": "text" }));
-    let (head, _) = upstream.only_request();
+    let (head, _) = upstream.take_only_request();
     assert_eq!(head.uri, "/v1/pets/a%2F%C3%A9?note=x%26y");
     assert_eq!(head.headers["host"], upstream.url.strip_prefix("http://").unwrap());
 
     gateway.call("add_pet", json!({ "name": "Rex" })).await;
-    let (head, body) = upstream.only_request();
+    let (head, body) = upstream.take_only_request();
     assert_eq!((head.method.as_str(), &*body), ("POST", r#"{"name":"Rex"}"#));
     assert_eq!(head.headers["content-length"], "14");
 }
@@ -35,7 +35,7 @@ async fn nothing_of_the_agents_request_is_sent() {
     let gateway = Setup::new(PETS, &upstream.url).start().await;
     gateway.call("export_pets", json!({})).await;
 
-    let (head, _) = upstream.only_request();
+    let (head, _) = upstream.take_only_request();
     for name in ["authorization", "cookie", "x-forwarded-for", "mcp-protocol-version"] {
         assert!(!head.headers.contains_key(name), "{name}");
     }

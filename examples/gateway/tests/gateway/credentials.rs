@@ -35,7 +35,7 @@ fn secured(security: Value, upstream: &str) -> Setup {
 async fn sent(setup: Setup, upstream: &Upstream) -> Parts {
     let arguments = json!({ "id": "7", "note": "n", "theme": "dark" });
     setup.start().await.call("get_pet", arguments).await;
-    upstream.only_request().0
+    upstream.take_only_request().0
 }
 
 #[tokio::test]

@@ -40,9 +40,9 @@ impl Upstream {
         self.requests.lock().unwrap().len()
     }
 
-    /// The head and body of the one request so far.
+    /// Removes the one request so far, and gives its head and body.
     #[track_caller]
-    pub fn only_request(&self) -> (Parts, String) {
+    pub fn take_only_request(&self) -> (Parts, String) {
         assert_eq!(self.count(), 1);
         self.requests.lock().unwrap().remove(0)
     }
