@@ -174,9 +174,14 @@ async fn one_caller_cannot_hold_all_the_bytes() {
 async fn the_default_limit_holds_unread_answers_to_128_mib() {
     let server = builder().build().await.unwrap();
     let mut held = Vec::new();
-    for _ in 0..520 {
-        held.push(unread(&server, &kib("fetch_text", 256)).await);
-    }
+    let mut hold_mib = async |mib| {
+        for _ in 0..4 * mib {
+            held.push(unread(&server, &kib("fetch_text", 256)).await);
+        }
+    };
+    hold_mib(127).await;
+    assert_large_calls_pass(&server).await;
+    hold_mib(1).await;
     assert_only_small_calls_pass(&server).await;
 }
 

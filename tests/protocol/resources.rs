@@ -165,8 +165,10 @@ async fn a_tool_can_link_to_a_resource() {
 }
 
 #[tokio::test]
-async fn an_app_without_them_declares_none_and_lists_none() {
+async fn an_app_without_resources_or_prompts_declares_none_and_lists_none() {
     let site = serve(App::new().open()).await;
+    let hello = site.mcp(HANDSHAKE, "initialize", json!({})).answer().await;
+    assert_eq!(hello.result()["capabilities"], json!({ "tools": { "listChanged": true } }));
     for revision in BOTH {
         for (method, field) in [
             ("resources/list", "resources"),
@@ -179,12 +181,13 @@ async fn an_app_without_them_declares_none_and_lists_none() {
             );
         }
     }
-    let hello = serve(builder())
-        .await
-        .mcp(HANDSHAKE, "initialize", json!({}))
-        .bearer_auth("token-ann")
-        .answer()
-        .await;
+}
+
+#[tokio::test]
+async fn an_app_with_resources_declares_them_and_completions() {
+    let site = serve(builder()).await;
+    let hello =
+        site.mcp(HANDSHAKE, "initialize", json!({})).bearer_auth("token-ann").answer().await;
     let lists = json!({ "listChanged": true });
     let resources = json!({ "listChanged": true, "subscribe": true });
     assert_eq!(

@@ -1,5 +1,7 @@
 //! The same server over a pair of byte streams.
 
+use std::time::Duration;
+
 use rmcp::{ClientServiceExt, model::CallToolRequestParams};
 use serde_json::{Value, json};
 use sezzlee::Limits;
@@ -58,7 +60,7 @@ async fn a_cancelled_read_stops_and_is_not_answered() {
     }
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn a_cancelled_write_finishes_before_serving_ends_and_is_not_answered() {
     let app = App::new();
     let mut pipe = Pipe::to(app.open()).await;
@@ -66,9 +68,17 @@ async fn a_cancelled_write_finishes_before_serving_ends_and_is_not_answered() {
     app.reached("debited").await;
     pipe.send(cancellation(1)).await;
     pipe.ping().await;
-    app.open_gate();
-    assert!(pipe.close().await.is_empty());
-    assert_eq!(app.steps(), ["debited", "credited"]);
+    let close = async {
+        assert!(pipe.close().await.is_empty());
+        app.note("closed");
+    };
+    let release = async {
+        // Longer than the second that reads get after the end of input.
+        tokio::time::sleep(Duration::from_secs(5)).await;
+        app.open_gate();
+    };
+    tokio::join!(close, release);
+    assert_eq!(app.steps(), ["debited", "credited", "closed"]);
 }
 
 #[tokio::test]

@@ -34,7 +34,7 @@ async fn a_caller_beyond_the_limit_is_told_the_wait_and_others_go_on() {
 }
 
 #[tokio::test]
-async fn searches_invocations_batches_and_a2a_count_once_each_and_lists_not_at_all() {
+async fn a_search_an_invocation_each_call_of_a_batch_and_a2a_count_and_a_list_does_not() {
     let shop = Shop::default();
     let builder = shop.trusting().listing(Listing::Search).a2a(agent());
     let site = serve(builder.rate_limit(4, HOUR)).await;
@@ -54,7 +54,8 @@ async fn searches_invocations_batches_and_a2a_count_once_each_and_lists_not_at_a
 
 #[tokio::test]
 async fn whoever_waits_as_told_is_let_through() {
-    let builder = Shop::default().guarded().rate_limit(1, Duration::from_millis(300));
+    // Over a second and not whole, so that a wait which is rounded down is too short.
+    let builder = Shop::default().guarded().rate_limit(1, Duration::from_millis(1500));
     let client = Client::new(&builder.build().await.unwrap()).caller(Caller::new("ada"));
     let refusal = soon(async {
         loop {

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
+use axum::extract::Path;
 use sezzlee::Limits;
+use tokio::time::sleep;
 
 use super::*;
 use crate::{pipe::Pipe, shared_store::SharedStore};
@@ -61,20 +63,44 @@ async fn the_callers_own_answer_counts_on_any_replica() {
 }
 
 #[tokio::test]
-async fn waiting_takes_neither_the_calls_slot_nor_its_deadline() {
-    let (app, call_timeout) = (App::new(), Duration::from_millis(50));
-    let site = serve(builder(&app).limits(Limits {
-        calls_in_flight: 1,
-        call_timeout,
-        ..Limits::default()
-    }))
-    .await;
+async fn waiting_does_not_take_the_calls_slot() {
+    let limits = Limits { calls_in_flight: 1, ..Limits::default() };
+    let site = serve(builder(&App::new()).limits(limits)).await;
     let session = site.session(json!({ "elicitation": {} })).await;
     let (events, question) = site.asked(&session).await;
     assert_eq!(site.greet().bearer_auth("token-ann").answer().await.text(), "Hello, you!");
-    tokio::time::sleep(call_timeout * 2).await;
     site.send_as("ann", &session, response(&question, "accept")).await;
     assert_eq!(text_of(&events.rest().await[0]), "refunded");
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_calls_deadline_begins_when_the_waiting_ends() {
+    /// Takes this long. A handler that is ready at once would meet any deadline.
+    #[sezzlee::tool(confirm)]
+    async fn slow_refund(Path(millis): Path<u64>) -> &'static str {
+        sleep(Duration::from_millis(millis)).await;
+        "refunded"
+    }
+
+    let call_timeout = Duration::from_millis(50);
+    let router = Router::new().route("/slow-refund/{millis}", post(slow_refund));
+    let limits = Limits { call_timeout, ..Limits::default() };
+    let mut pipe = Pipe::to(App::new().guarding(router).limits(limits)).await;
+    let hello = json!({ "protocolVersion": HANDSHAKE, "capabilities": { "elicitation": {} } });
+    pipe.send(message(HANDSHAKE, "initialize", hello)).await;
+    pipe.receive().await;
+
+    let mut approve_late = async |millis: u64| {
+        pipe.send(call_message("slow_refund", json!({ "millis": millis }))).await;
+        let question = pipe.receive().await;
+        assert_eq!(question["method"], "elicitation/create");
+        sleep(call_timeout * 2).await;
+        pipe.send(response(&question, "accept")).await;
+        pipe.receive().await
+    };
+    assert_eq!(text_of(&approve_late(10).await), "refunded");
+    let too_slow = approve_late(60).await;
+    assert!(text_of(&too_slow).contains("invoke_timeout"), "{too_slow}");
 }
 
 #[tokio::test]
