@@ -3,11 +3,19 @@
 use futures_util::future::join_all;
 use serde_json::json;
 use sezzlee::OAuth;
+use tokio::time::Instant;
 
 use super::{RESOURCE, issuer::*};
 use crate::{access::shop::Shop, log, wire::*};
 
 const MINUTE: u64 = 60;
+const PAUSE_AFTER_FAILURE: u64 = 1;
+const PAUSE_BETWEEN_SEARCHES: u64 = 5;
+
+/// How many fetches fit in the time since `start`, if they are `pause` seconds apart.
+fn most_fetches(start: Instant, pause: u64) -> usize {
+    1 + usize::try_from(start.elapsed().as_secs() / pause).unwrap()
+}
 
 #[tokio::test]
 async fn the_metadata_is_found_at_each_standard_location() {
@@ -57,14 +65,16 @@ async fn documents_that_cannot_be_trusted_give_503_and_the_log_says_why() {
 async fn with_the_issuer_down_the_app_starts_and_answers_503_until_it_is_back() {
     let issuer = Issuer::start().await;
     issuer.set("/keys", Page::Down);
+    let start = Instant::now();
     let site = serve(Shop::default().builder().oauth(issuer.oauth()).allow_anonymous()).await;
     let token = issuer.token(json!({}));
     assert_eq!(join_all((0..20).map(|_| status(&site, &token))).await, [503; 20]);
-    assert!(issuer.fetches() < 5);
+    let fetches = issuer.fetches();
+    assert!(fetches <= most_fetches(start, PAUSE_AFTER_FAILURE), "{fetches}");
     assert_eq!(site.get("/invoices").answer().await.body, "invoices");
 
     issuer.publish(&[&issuer.key.jwk]);
-    skip(1).await;
+    skip(PAUSE_AFTER_FAILURE).await;
     assert_eq!(status(&site, &token).await, 200);
 }
 
@@ -103,13 +113,16 @@ async fn a_new_key_is_taken_at_once_and_the_one_that_it_replaces_is_dropped() {
 async fn made_up_keys_cause_few_fetches_and_delay_a_rotation_by_seconds() {
     let issuer = Issuer::start().await;
     let site = issuer.shop().await;
+    let start = Instant::now();
     for number in 0..30 {
         assert_eq!(status(&site, &issuer.token_by(&Key::p256(&number.to_string()))).await, 401);
     }
-    assert!(issuer.fetches() < 5);
+    // The first fetch fills the cache, and is no search.
+    let searches = issuer.fetches() - 1;
+    assert!(searches <= most_fetches(start, PAUSE_BETWEEN_SEARCHES), "{searches}");
     let key = Key::p256("second");
     issuer.publish(&[&key.jwk]);
-    skip(5).await;
+    skip(PAUSE_BETWEEN_SEARCHES).await;
     assert_eq!(status(&site, &issuer.token_by(&key)).await, 200);
 }
 

@@ -3,9 +3,14 @@
 use std::time::Duration;
 
 use aws_lc_rs::hmac;
-use axum::http::{HeaderMap, header::AUTHORIZATION};
+use axum::{
+    body::{Body, to_bytes},
+    http::{HeaderMap, Request, header::AUTHORIZATION},
+};
 use serde_json::json;
-use sezzlee::{DiagnosticCode, OAuth};
+use sezzlee::{Caller, DiagnosticCode, OAuth};
+use tokio::time::{Instant, timeout};
+use tower::ServiceExt;
 
 use super::{RESOURCE, issuer::*, metadata, pointer};
 use crate::{
@@ -200,11 +205,14 @@ async fn the_app_can_check_a_token_itself_with_the_servers_keys() {
     let oauth = issuer.oauth();
     let site = serve(Shop::default().builder().oauth(oauth.clone())).await;
     assert_eq!(status(&site, &issuer.token(json!({}))).await, 200);
-    for (claims, id) in [(json!({ "sub": "bob" }), Some("bob")), (json!({ "aud": "x:y" }), None)] {
+    let caller_with = async |claims| {
         let bearer = format!("Bearer {}", issuer.token(claims)).parse().unwrap();
-        let caller = oauth.caller(&HeaderMap::from_iter([(AUTHORIZATION, bearer)])).await.unwrap();
-        assert_eq!(caller.as_ref().map(|caller| caller.id()), id);
-    }
+        oauth.caller(&HeaderMap::from_iter([(AUTHORIZATION, bearer)])).await.unwrap()
+    };
+    let expiry = now() + 300;
+    let caller = caller_with(json!({ "sub": "bob", "exp": expiry })).await.unwrap();
+    assert_eq!((caller.id(), caller.claim("exp")), ("bob", Some(&json!(expiry))));
+    assert!(caller_with(json!({ "aud": "x:y" })).await.is_none());
     assert_eq!(issuer.fetches(), 1);
 }
 
@@ -251,14 +259,23 @@ async fn a_client_is_told_each_scope_as_the_issuer_must_be_asked_for_it() {
     assert_eq!(call("invoices").answer().await.text(), "invoices");
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn a_stream_of_notices_ends_with_its_token() {
-    let issuer = Issuer::start().await;
-    let site = issuer.shop().await;
-    for revision in [STATELESS, HANDSHAKE] {
-        let expiry = now() + 3;
-        let token = issuer.token(json!({ "exp": expiry }));
-        site.listen(revision).bearer_auth(token).events().await.rest().await;
-        assert!(now() >= expiry);
+    const LIFETIME: u64 = 600;
+    let builder = Shop::default()
+        .builder()
+        .authenticate(async |_| Ok(Some(Caller::new("ada").with_claim("exp", now() + LIFETIME))));
+    // No socket is used, because a paused clock jumps ahead while one is awaited.
+    let (site, _listener) = Site::new(builder).await;
+    for revision in BOTH {
+        let request = Request::try_from(site.listen(revision).build().unwrap()).unwrap();
+        let began = Instant::now();
+        let stream = soon(site.server.clone().oneshot(request.map(Body::new))).await.unwrap();
+        assert_eq!(stream.headers()["content-type"], "text/event-stream");
+        let to_its_end = to_bytes(stream.into_body(), usize::MAX);
+        timeout(Duration::from_secs(2 * LIFETIME), to_its_end).await.unwrap().unwrap();
+        // `exp` is on the system's clock, which goes on while tokio's is paused.
+        let lasted = began.elapsed().as_secs();
+        assert!((LIFETIME - 30..=LIFETIME).contains(&lasted), "{revision}: {lasted} s");
     }
 }
